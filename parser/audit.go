@@ -31,7 +31,7 @@ func readAudit(b *builder) bool {
 	}
 	r.Trace.Start, _, _ = scan.CutTimestamp(e.Received, time.UTC)
 	r.Time, _, _ = scan.CutTimestamp(e.StageTime, time.UTC)
-	if kube.EndsRequest(e.Stage) && !r.Trace.Start.IsZero() {
+	if kube.EndsRequest(e.Stage, r.Request.Status, e.Username) && !r.Trace.Start.IsZero() {
 		if took := r.Time.Sub(r.Trace.Start); 0 <= took && took <= scan.MaxDuration {
 			r.Latency = some(took)
 		}
@@ -70,6 +70,7 @@ func (r *Request) describeAudit(e *klog.AuditEvent, a *arena) {
 func (b *builder) readAnnotations(annotations []scan.Member) {
 	r := &b.record
 	var layers layerTimes
+	var failedOpen [kube.LayerCount][]byte
 	b.mutations = b.mutations[:0]
 	for i := range annotations {
 		a := &annotations[i]
@@ -77,22 +78,37 @@ func (b *builder) readAnnotations(annotations []scan.Member) {
 			b.addField(a.Key, a.Value)
 		}
 		layers.read(kube.LayerOfAnnotation(a.Key), a.Value)
+		failedOpen[kube.LayerOfFailedOpen(a.Key)] = a.Value
 		if place, ok := scan.CutPrefix(a.Key, kube.MutationAnnotation); ok {
 			b.addMutation(place, a.Value)
 		}
 	}
 	r.Fields = b.fields
+	// Such a request gets no further, and the server does not annotate it.
+	if q := &r.Request; r.Latency.Value >= kube.TraceThreshold && kube.FailedAuthentication(q.AuditStage, q.Status, q.Username) {
+		layers[kube.LayerAuthentication] = r.Latency.Value
+	}
 	layers.describe(r)
 	b.listMutations()
-	switch mutating, validating := layers[kube.LayerMutating], layers[kube.LayerValidating]; {
-	case validating > mutating:
-		r.Webhook.Type = kube.SpanValidating.WebhookType()
-	case mutating > 0:
-		r.Webhook.Type = kube.SpanMutating.WebhookType()
-		if len(b.mutations) == 1 {
-			r.Webhook.Name = b.mutations[0].name
-		}
+	b.describeAdmission(&layers, &failedOpen)
+}
+
+// describeAdmission picks the kind of webhook that took longer, or else the kind that failed open.
+func (b *builder) describeAdmission(layers *layerTimes, failedOpen *[kube.LayerCount][]byte) {
+	h, layer, kind := &b.record.Webhook, kube.LayerMutating, kube.SpanMutating
+	timed := h.Latency.Valid
+	if layers[kube.LayerValidating] > layers[layer] || !timed && failedOpen[layer] == nil {
+		layer, kind = kube.LayerValidating, kube.SpanValidating
 	}
+	switch {
+	case len(failedOpen[layer]) > 0:
+		h.Name, h.FailOpen = failedOpen[layer], some(true)
+	case !timed:
+		return
+	case layer == kube.LayerMutating && len(b.mutations) == 1:
+		h.Name = b.mutations[0].name
+	}
+	h.Type = kind.WebhookType()
 }
 
 // addMutation reads 0_index_2 and the annotation's value.

@@ -85,6 +85,8 @@ func TestOnlyTheLastStageHasALatency(t *testing.T) {
 	f := checker(t)
 	f(audit("ResponseComplete", "RequestReceived", `"responseStatus":{"metadata":{},"code":201},`, ""), `{"audit_stage":"RequestReceived","latency_ms":null,"status":null}`)
 	f(audit("ResponseComplete", "ResponseStarted"), `{"audit_stage":"ResponseStarted","latency_ms":null}`)
+	f(audit("ResponseComplete", "ResponseStarted", "201", "401"), `{"latency_ms":null}`) // a kubelet's answer to a stream
+	f(audit("ResponseComplete", "ResponseStarted", "201", "401", `"username":"jane",`, ""), `{"latency_ms":2000,"bottleneck":"authentication"}`)
 	f(audit("ResponseComplete", "Panic", "201", "500"), `{"latency_ms":2000,"status":500}`)
 }
 
@@ -314,4 +316,14 @@ func FuzzAudit(f *testing.F) {
 		strings.TrimPrefix(withObject(auditEvent, lookAlike), auditStart)+" "+auditEvent,
 		`"auditID":"","stage":"Panic","requestURI":"~","sourceIPs":[1,null],"user":[],"annotations":{"":"","a":"\ud83d","a":{}}}`,
 	)
+}
+
+func TestAWebhookThatFailedOpen(t *testing.T) {
+	f := checker(t)
+	failed := func(kind string, annotations ...string) string {
+		return strings.Replace(annotated(annotations...), `"annotations":{`, `"annotations":{"failed-open.`+kind+`.webhook.admission.k8s.io/round_0_index_1":"b",`, 1)
+	}
+	f(failed("validating", "0_index_0=a"), `{"webhook_name":"b","webhook_type":"validating","fail_open":true}`)
+	f(failed("mutation", "0_index_0=a", "0_index_1=b", "mutating-webhook=2s"), `{"webhook_name":"b","webhook_type":"mutating","fail_open":true}`)
+	f(failed("validating", "0_index_0=a", "mutating-webhook=2s"), `{"webhook_name":"a","webhook_type":"mutating","fail_open":null}`)
 }

@@ -168,3 +168,15 @@ func TestComponent(t *testing.T) {
 	f("", etcdLine("08", "warn", "auth/store.go:1", "request stats", ""), "")
 	f("", "2026-04-20 14:09:08.939553 W | op-mon: "+etcdTextGet, "")
 }
+
+func TestEtcdRequestsInEitherTextForm(t *testing.T) {
+	f := checker(t)
+	line := func(message, members string) string {
+		return `{"level":"warn","ts":"2026-07-07T10:00:00.000000Z","caller":"txn/util.go:93","msg":"` + message + `",` + members + "}\n"
+	}
+	for _, header := range []string{`header:<ID:1 > `, `header:<ID:1> `, `header:{ID:1}  `, `header:{ID:1  username:\"a} key:\\\"b\"}  `} {
+		f(line("apply request took too long", `"took":"1s","request":"`+header+`txn:<compare:{target:MOD  key:\"/registry/pods/a/b\"}>"`)+
+			line("request stats", `"time spent":"1.1s","response type":"/etcdserverpb.KV/Txn","request content":"compare:<target:MOD  key:\"/registry/pods/a/b\">"`),
+			`{"etcd_op":"Txn","etcd_key":"/pods/a/b"}`, `{"duplicate":true}`)
+	}
+}

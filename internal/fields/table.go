@@ -71,7 +71,7 @@ var recordFields = []field{
 	{"webhook_url", "Webhook.URL", text, webhook, "The URL that was called"},
 	{"webhook_service", "Webhook.Service", text, webhook, "Its Service, as `namespace/name`"},
 	{"webhook_failure", "Webhook.Failure", word, webhook, "`timeout`, `canceled`, `connection_refused`, `connection_reset`, `service_not_found`, `no_endpoints`, `dns`, `tls`, `http_status`, `eof`, `denied`, `match_condition` or `other`"},
-	{"fail_open", "Webhook.FailOpen", boolean, webhook, "Whether the request was let through, where the line says so"},
+	{"fail_open", "Webhook.FailOpen", boolean, webhook, "Whether the request was let through, where the line or the audit event says so"},
 	{"duplicate", "Webhook.Duplicate", mark, every, "The second report of one webhook failure, or of one slow request in etcd. Count the others."},
 	{"err", "Err", text.mapped(searchedAndGrouped), every, "The error text, where the entry has one"},
 	{"message", "Message", text.mapped(searched), every, "The text after the header. For a trace or a stack, all its lines. For structured klog, the unquoted message. For an audit event, its JSON."},

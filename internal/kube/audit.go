@@ -38,17 +38,24 @@ func VerbOfAudit(verb []byte) []byte {
 
 // IsAuditStage is true of the stages at which events are written.
 func IsAuditStage(stage []byte) bool {
-	return EndsRequest(stage) || string(stage) == "RequestReceived" || string(stage) == "ResponseStarted"
+	return EndsRequest(stage, 0, nil) || string(stage) == "RequestReceived" || string(stage) == "ResponseStarted"
 }
 
-// EndsRequest is true of the one stage at which a request's last event is written.
-func EndsRequest(stage []byte) bool {
-	return string(stage) == "ResponseComplete" || string(stage) == "Panic"
+// EndsRequest is true of a request's last event.
+func EndsRequest(stage []byte, status int, username []byte) bool {
+	return string(stage) == "ResponseComplete" || string(stage) == "Panic" || FailedAuthentication(stage, status, username)
+}
+
+// FailedAuthentication is true of the one event of a request that got no user. A
+// stream that a kubelet answers with 401 has a user, and a later event.
+func FailedAuthentication(stage []byte, status int, username []byte) bool {
+	return status == StatusUnauthorized && len(username) == 0 && string(stage) == "ResponseStarted"
 }
 
 // HTTP statuses, which spare the parser an import of net/http.
 const (
 	StatusBadRequest      = 400
+	StatusUnauthorized    = 401
 	StatusTooManyRequests = 429
 	StatusInternalError   = 500
 	StatusUnavailable     = 503 // also for an aggregated API that does not answer
@@ -94,10 +101,11 @@ var annotatedLayers = map[string]Layer{
 }
 
 var filterLayers = map[string]Layer{
-	"priorityandfairness": LayerQueue,
-	"authentication":      LayerAuthentication,
-	"authorization":       LayerAuthorization,
-	"impersonation":       LayerImpersonation,
+	"priorityandfairness":      LayerQueue,
+	"authentication":           LayerAuthentication,
+	"authorization":            LayerAuthorization,
+	"impersonation":            LayerImpersonation,
+	"constrainedimpersonation": LayerImpersonation,
 }
 
 // LayerOfAnnotation returns the layer whose time an audit annotation holds.
@@ -122,6 +130,17 @@ const MinFilterLatency = 100 * time.Millisecond
 // MutationAnnotation starts the key that is written for each call of a mutating
 // webhook: …round_0_index_2 is {"configuration":"a","webhook":"b","mutated":true}.
 const MutationAnnotation = "mutation.webhook.admission.k8s.io/round_"
+
+// LayerOfFailedOpen returns the layer of the webhook that an annotation names as failed open.
+func LayerOfFailedOpen(key []byte) Layer {
+	switch {
+	case bytes.HasPrefix(key, []byte("failed-open.mutation.webhook.admission.k8s.io/")):
+		return LayerMutating
+	case bytes.HasPrefix(key, []byte("failed-open.validating.webhook.admission.k8s.io/")):
+		return LayerValidating
+	}
+	return LayerNone
+}
 
 // MayBeConverted reports whether a group can be a CRD's, whose conversion
 // webhook is called while the answer is encoded.

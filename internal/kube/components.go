@@ -90,7 +90,7 @@ var etcdCallers = scan.AnyOf(
 	"txn/util.go", "txn/txn.go", "apply/apply", "apply/uber_applier.go", "apply/backend.go", "lease/lessor.go",
 	"membership/cluster", "membership/store", "snap/snapshotter.go", "snap/db.go", "api/capability.go",
 	"fileutil/purge.go", "osutil/interrupt_unix.go", "netutil/netutil.go", "flags/flag.go", "version/monitor.go",
-	"backend/batch_tx.go", "schema/membership.go",
+	"backend/batch_tx.go", "schema/membership.go", "schema/migration.go", "read/read.go", "storage/quota.go",
 )
 
 // etcdMessages are those that it logs from files with common names.

@@ -21,10 +21,10 @@ var etcdOperations = map[string][]byte{
 //
 //	header:<ID:7 > txn:<compare:<target:MOD key:"/registry/pods/a/b" mod_revision:0 > …>
 //	limit:500 key:"/registry/pods/" range_end:"/registry/pods0"
+//
+// From 3.7 on a message may stand in braces, and fields may be two spaces apart.
 func EtcdRequestOperation(request []byte) []byte {
-	if scan.HasPrefix(request, "header:<") {
-		request, _ = scan.After(request, "> ")
-	}
+	request = withoutHeader(request)
 	name := scan.Until(request, ':')
 	if operation := etcdOperations[string(name)]; operation != nil || !scan.Contains(request, ` key:"`) {
 		return operation
@@ -32,11 +32,26 @@ func EtcdRequestOperation(request []byte) []byte {
 	return etcdOperations["range"]
 }
 
+func withoutHeader(request []byte) []byte {
+	if !scan.HasPrefix(request, "header:") {
+		return request
+	}
+	for at := 0; at < len(request); at++ {
+		switch request[at] {
+		case '"': // the name of etcd's user
+			at += max(scan.QuotedEnd(request[at:])-1, 0)
+		case '>', '}':
+			return scan.TrimLeft(request[at+1:])
+		}
+	}
+	return nil
+}
+
 // EtcdRequestKey returns a request's first key as traces print it. For a list
 // that is its prefix, on whichever page it is.
 func EtcdRequestKey(request []byte) []byte {
-	key, rest := cutTextField(request, "key:")
-	if end, _ := cutTextField(rest, " range_end:"); scan.HasPrefix(rest, " range_end:") && scan.HasSuffix(end, "0") {
+	key, rest := cutTextField(withoutHeader(request), "key:")
+	if end, _ := cutTextField(rest, "range_end:"); scan.HasPrefix(scan.TrimLeft(rest), "range_end:") && scan.HasSuffix(end, "0") {
 		if prefix := end[:len(end)-1]; bytes.HasPrefix(key, prefix) && scan.HasPrefix(key[len(prefix):], "/") {
 			key = prefix
 		}

@@ -79,7 +79,7 @@ func (t *traffic) observe(r *parser.Record) {
 		t.observeTrace(r)
 	case r.Type == parser.TypeWebhook:
 		t.observeFailure(&r.Webhook)
-	case r.Type == parser.TypeRequest, r.Type == parser.TypeAudit && kube.EndsRequest(r.Request.AuditStage):
+	case r.Type == parser.TypeRequest, r.Type == parser.TypeAudit && kube.EndsRequest(r.Request.AuditStage, r.Request.Status, r.Request.Username):
 		t.responses.observe(r)
 	case r.Type == parser.TypeEtcdClient && len(r.Err) > 0 && !kube.IsRoutineEtcdError(r.Err):
 		t.etcdErrors.Inc()

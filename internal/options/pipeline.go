@@ -49,7 +49,7 @@ func (p *Pipeline) passesMinLatency(r *parser.Record) bool {
 		return slow
 	}
 	q := &r.Request
-	return kube.EndsRequest(q.AuditStage) && (kube.IsServerFailure(q.Status) || slow && !kube.IsLongRunning(r.Trace.Name, q.Verb, q.URI, q.Subresource))
+	return kube.EndsRequest(q.AuditStage, q.Status, q.Username) && (kube.IsServerFailure(q.Status) || slow && !kube.IsLongRunning(r.Trace.Name, q.Verb, q.URI, q.Subresource))
 }
 
 // ParserOptions decide how lines become records.

@@ -36,6 +36,8 @@ type tick struct {
 	clients     uint64        // that got a quick answer: a bit for each, by a hash
 	waiting     uint64        // those whose slow request arrived in it
 	waitedUntil time.Duration // the end of the last such request
+	readers     uint64        // those of which it shows a read
+	objectRead  bool          // one of the reads was of a resource
 	light       int           // arrivals that need nothing of etcd
 	starting    bool          // the server filled its own caches
 	resumed     bool          // it ends a standstill
@@ -80,6 +82,10 @@ func (a *activity) add(r *parser.Record, start, end time.Duration) {
 	q := &r.Request
 	client := uint64(1) << ((xxh3.Hash(q.Username) ^ xxh3.Hash(q.ClientIP)) % 64)
 	last := a.at(end)
+	if string(q.Verb) == "GET" || string(q.Verb) == "LIST" {
+		last.readers |= client
+		last.objectRead = last.objectRead || len(q.Resource) > 0
+	}
 	if !r.Latency.Valid || IsLongRunning(r) || end-start > activityLag {
 		return
 	}
@@ -167,7 +173,8 @@ func (a *activity) standsStill(i int) bool {
 		}
 	}
 	pause, baseline := min(silence/2, minBaseline), min(max(silence*5/2, minBaseline), maxBaseline)
-	free := func(k tick) bool { return k.clients&^waiting != 0 }
+	readers := a.readers()
+	free := func(k tick) bool { return k.clients&readers&^waiting != 0 }
 	if caught && steadyBefore(before, free, min(silence/Several, minBaseline), baseline) && slices.ContainsFunc(within(after, pause), free) {
 		return true
 	}
@@ -176,6 +183,18 @@ func (a *activity) standsStill(i int) bool {
 		return false
 	}
 	return steadyBefore(before, func(k tick) bool { return k.light > 0 }, pause, baseline) && hasBacklog(before, after, baseline)
+}
+
+// readers returns the clients whose reads are known to be logged. An audit policy
+// may omit reads, and a client that waits in such a read looks idle.
+func (a *activity) readers() (clients uint64) {
+	if !slices.ContainsFunc(a.ticks, func(k tick) bool { return k.objectRead }) {
+		return 0
+	}
+	for _, k := range a.ticks {
+		clients |= k.readers
+	}
+	return clients
 }
 
 // steadyBefore reports whether ticks of some kind came through the whole

@@ -64,6 +64,10 @@ func (d *Detector) Add(r *parser.Record, from Origin) {
 		e.flagIf(serverRan, e.Role == answer && d.activities[from].ranDuring(period))
 		d.enqueue(e, from)
 	}
+	if e := failedOpenEvent(r); e != nil {
+		e.Period = period
+		d.enqueue(e, from)
+	}
 }
 
 func (d *Detector) enqueue(e *Event, from Origin) {
@@ -117,6 +121,7 @@ func (d *Detector) hold(e *Event) {
 // analyse emits the first due events, and the incidents that have closed.
 func (d *Detector) analyse(due int, watermark time.Time) {
 	join(d.held)
+	joinFailures(d.held)
 	for _, events := range byServer(d.held) {
 		fold(events)
 	}

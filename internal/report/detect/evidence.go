@@ -125,6 +125,8 @@ func (r *Records) add(e *Event) {
 		r.EtcdLines++
 	case e.Source == report.SourceOther:
 		r.OtherLines++
+	case e.Role > FailedRequest && e.Source == report.SourceAudit:
+		r.AuditEvents += count(e.End.Sub(e.Start) < kube.TraceThreshold) // a slow one counts as a request
 	case e.Role > FailedRequest:
 		r.ServerLines++
 	default:

@@ -204,6 +204,21 @@ func webhookEvent(r *parser.Record) *Event {
 	return e
 }
 
+// failedOpenEvent returns nil unless an audit event names a webhook that failed open.
+// It gives no reason, but a timeout is set in whole seconds.
+func failedOpenEvent(r *parser.Record) *Event {
+	if r.Type != parser.TypeAudit || !r.Webhook.FailOpen.Value || !isAnswer(r) {
+		return nil
+	}
+	const otherCalls = 100 * time.Millisecond // of a chain, and the cancellation itself
+	e := &Event{Role: WebhookFailure, Class: kube.FailureOther, WebhookType: display.Name([]byte(r.Webhook.Type)), flags: failedOpen}
+	e.Cause, e.Webhook = report.Admission, display.Name(r.Webhook.Name)
+	if took := r.Webhook.Latency.Value; took >= time.Second && took%time.Second < otherCalls {
+		e.Class = kube.FailureTimeout
+	}
+	return e
+}
+
 func hostOf(address []byte) []byte {
 	_, rest, _ := bytes.Cut(address, []byte("://"))
 	if end := bytes.IndexAny(rest, `/?" `); end >= 0 {

@@ -102,3 +102,20 @@ func (e *Event) join(other *Event) {
 		e.Cause, e.Wait, e.Webhook = other.Cause, min(other.Wait, e.Latency), cmp.Or(other.Webhook, e.Webhook)
 	}
 }
+
+// joinFailures leaves out an audit event's word of a webhook's failure, where
+// the server's own log tells of it, and with the reason.
+func joinFailures(events []*Event) {
+	logged := map[string][]*Event{}
+	for _, e := range events {
+		if e.Role == WebhookFailure && e.Source != report.SourceAudit {
+			logged[e.Webhook] = append(logged[e.Webhook], e)
+		}
+	}
+	for _, e := range events {
+		if e.Role == WebhookFailure && e.Source == report.SourceAudit {
+			lines := endingFrom(logged[e.Webhook], e.Start.Add(-rounding))
+			e.folded = e.folded || len(lines) > 0 && !lines[0].End.After(e.End.Add(overrun))
+		}
+	}
+}

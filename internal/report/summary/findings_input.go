@@ -121,7 +121,7 @@ var witnesses = []struct {
 		return log == nil || log.wholeTraces == 0 && cmp.Or(kube.Minor(s.Version), kube.FirstSilentMinor) >= kube.FirstSilentMinor
 	}, "Add " + kube.TraceFlag + " (%s): traces show the time in etcd and in each slow webhook."},
 	{func(s report.Server, _ *logRow) bool { return !slices.Contains(s.Sources, report.SourceAudit) },
-		"Give the audit log (%s): it shows whether the server stood still and, except on 1.34 and 1.35, the time in each layer."},
+		"Give the audit log (%s): it shows whether the server stood still and the time in each layer (on 1.34 from 1.34.7, and on 1.35 from 1.35.4)."},
 	{func(_ report.Server, log *logRow) bool { return log == nil || !log.requestLines },
 		"Add -v=3 (%s): request lines show the time in authentication, authorization and the queue."},
 	{func(s report.Server, _ *logRow) bool { return !slices.Contains(s.Sources, report.SourceEtcd) },

@@ -108,6 +108,11 @@ func TestStandstill(t *testing.T) {
 	f("the clients just paused", "", auditLog(around("node-1", "/version")))
 	f("another server stood still", "storage server", traces, auditLog(caught, steady(0, 16_000, "node-1", "/version")),
 		auditLog(around("admin", "/version"), backlog))
+	writes := around("node-1", pods+"c")
+	for i := range writes {
+		writes[i].verb = "update"
+	}
+	f("the policy may omit the reads of those that fell silent", "storage", traces, auditLog(caught, writes))
 	restart := line("I", 11_000, "server.go:148", "Version: v1.34.3")
 	f("the server started in the silence", "", restart, auditLog(around("admin", "/version"), backlog))
 
@@ -254,7 +259,7 @@ func TestLogsFindTheirServer(t *testing.T) {
 
 // The cases are modelled on public reports, and their expected findings are model-labelled.
 func TestReportedCases(t *testing.T) {
-	type wanted struct{ Kind, Severity, Cause, Condition, Mentions string }
+	type wanted struct{ Kind, Severity, Cause, Condition, Subject, Mentions string }
 	for _, c := range readRows[struct {
 		Case, Input string
 		Finding     *wanted
@@ -269,7 +274,7 @@ func TestReportedCases(t *testing.T) {
 			return slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
 				return cmp.Or(w.Kind, string(f.Kind)) == string(f.Kind) && cmp.Or(w.Severity, string(f.Severity)) == string(f.Severity) &&
 					cmp.Or(w.Cause, string(f.Cause)) == string(f.Cause) && (w.Condition == "" || slices.Contains(f.Conditions, w.Condition)) &&
-					strings.Contains(fmt.Sprint(f), w.Mentions)
+					cmp.Or(w.Subject, f.Subject) == f.Subject && strings.Contains(fmt.Sprint(f), w.Mentions)
 			})
 		}
 		if c.Finding != nil && !has(c.Finding) || c.NoFinding != nil && has(c.NoFinding) {
@@ -401,4 +406,20 @@ func TestANarrowWindowKeepsTheCause(t *testing.T) {
 	f("12:00:10", "12:00:13", caught[0].trace(9990)+caught[1].trace(9995), stall)
 	f("12:00:10", "12:00:13", started, stall)
 	f("12:00:14", "12:00:16", started)
+}
+
+func TestAWebhookThatFailedOpenInTheAuditLog(t *testing.T) {
+	event := func(took int, layer, kind string) string {
+		return strings.Replace(call{end: took + 5, verb: "create", path: pods + "a", split: fmt.Sprintf("%s-webhook=%dms", layer, took)}.String(),
+			`"annotations":{`, `"annotations":{"failed-open.`+kind+`.webhook.admission.k8s.io/round_0_index_0":"a.io",`, 1)
+	}
+	timedOut := "12:00:00 to 12:00:05 failing webhook: a.io held 1 request for 5.00 s and had 1 failure."
+	wantTitles(t, analyse(event(5001, "validating", "validating")), timedOut)
+	wantTitles(t, analyse(event(5001, "mutating", "mutation")), timedOut)
+	logged := line("W", 5002, "dispatcher.go:205", `Failed calling webhook, failing open a.io: failed calling webhook "a.io": context deadline exceeded`)
+	r := analyse(event(5001, "validating", "validating"), logged)
+	equal(t, "failures with the server's line", r.Webhooks[0].Failures, 1)
+	// It may have failed at once, while another one was slow.
+	wantTitles(t, analyse(event(3400, "validating", "validating")),
+		"12:00:00 to 12:00:03 slow webhook: (unnamed) held 1 request for 3.40 s.", "12:00:00 to 12:00:03 failing webhook: a.io had 1 failure.")
 }
