@@ -93,6 +93,10 @@ func (p *Parser) Offer(line Line, now time.Time) bool {
 	return p.stitcher.Feed((*stitch.Line)(&line), now, true)
 }
 
+// Kept reports whether the line of the latest Feed or Offer is in a record, or
+// waits to be. A blank line is in none, even where it stands within an entry.
+func (p *Parser) Kept() bool { return p.stitcher.Kept() }
+
 // Expire emits the entries that have waited FlushTimeout for their next line.
 func (p *Parser) Expire(now time.Time) { p.ExpireStreams(now, func([]byte) bool { return true }) }
 

@@ -86,6 +86,13 @@ func (e *Event) Remove(i int) {
 	e.Members = e.Members[:len(e.Members)-1]
 }
 
+// HasMetadata reports whether the header holds more than a time.
+func (e *Event) HasMetadata() bool {
+	metadata, _ := msgp.Skip(timeOf(e.Header))
+	count, _, _ := msgp.ReadMapHeaderBytes(metadata)
+	return count > 0
+}
+
 // AppendMembers appends the members as they are encoded, without a map header.
 func AppendMembers(dst []byte, members []Member) []byte {
 	for i := range members {

@@ -103,3 +103,23 @@ func TestDockersPiecesAreJoined(t *testing.T) {
 	got := newRig(t, "record_fields level").run(eventtest.Event("log", piece, "stream", "stderr"), eventtest.Event("log", rest, "stream", "stderr"))
 	requireBodies(t, got, `{"record_type":"log","level":"info","stream":"stderr"}`)
 }
+
+func TestBlankLineKeepsItsMetadata(t *testing.T) {
+	e := append(eventtest.Header(eventtest.Seconds, "order", 991), eventtest.Map("log", "")...)
+	r := newRig(t)
+	if r.run(e); !bytes.Equal(r.out, e) {
+		t.Errorf("%q became %q", e, r.out)
+	}
+}
+
+func TestBlankLineInPiecesKeepsItsEvent(t *testing.T) {
+	piece := func(flag string) []byte { return eventtest.Event("logtag", flag, "log", "", "order", 991) }
+	got := newRig(t, "record_fields level").run(eventtest.Event("log", plainLine), piece("P"), piece("F"))
+	requireBodies(t, got[1:], `{"record_type":"text","logtag":"P","order":991}`)
+}
+
+func TestBlankLineDoesNotEndAStack(t *testing.T) {
+	line := func(text string) []byte { return eventtest.Event("log", text, "stream", "stderr") }
+	got := newRig(t, "record_fields line_count").run(line("panic: boom"), line(""), line("goroutine 1 [running]:"))
+	requireBodies(t, got, `{"log":"","stream":"stderr"}`, `{"record_type":"stack","line_count":2,"stream":"stderr"}`)
+}

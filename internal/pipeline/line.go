@@ -87,6 +87,13 @@ func (p *Pipeline) isBlank(line []byte) bool {
 	return len(bytes.TrimFunc(scan.WithoutColours(line, &p.ends), func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })) == 0
 }
 
+// holdsMoreThan reports whether e has something that must not vanish with a
+// blank line. Beside one that is still in its runtime's wrapper, all is the shipper's.
+func holdsMoreThan(e *event.Event, line []byte) bool {
+	hasMore := len(e.Members) > 0 || e.HasMetadata()
+	return hasMore && wrapperOf(line).Stream == nil
+}
+
 // withLogKey adds the key that preserve_key keeps.
 func (p *Pipeline) withLogKey(keys []event.Member, r *parser.Record, o *Origin) []event.Member {
 	if !p.config.PreserveKey || len(o.LogKey) == 0 || string(o.LogKey) == p.config.Shape.NestUnder {

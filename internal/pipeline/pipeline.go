@@ -137,10 +137,14 @@ func (p *Pipeline) processEvent(chunk *Chunk, now time.Time) {
 		p.line.Stream = appendStream(p.line.Stream[:0], chunk, p.group, e, p.config.StreamKeys)
 	}
 	p.logKey, p.line.Origin = key, p.originOf(e, key, text)
-	// A blank line gives no record, and the event's other keys must not vanish with it.
-	if !p.config.PassUnknown && (len(e.Members) == 0 || !p.isBlank(text)) {
+	isBlankWithKeys := len(e.Members) > 0 && p.isBlank(text)
+	if p.config.PassUnknown || isBlankWithKeys {
+		p.parser.Offer(p.line, now)
+	} else {
 		p.parser.Feed(p.line, now)
-	} else if !p.parser.Offer(p.line, now) {
+	}
+	mustPass := !p.parser.Kept() && (p.config.PassUnknown || holdsMoreThan(e, text))
+	if mustPass {
 		p.consumer.Pass(e)
 		return
 	}

@@ -71,7 +71,9 @@ func (st *Stitcher) offerLine(h *held, line, original []byte) bool {
 	if len(line) == 0 {
 		if inValue && len(h.Text) < st.opts.MaxRecordBytes {
 			h.Text = append(h.Text, '\n') // a blank line of the value itself
+			st.line.kept = true
 		}
+		st.line.skipped = true
 		return true
 	}
 	switch {

@@ -29,6 +29,7 @@ func (st *Stitcher) holdDoubtful(h *held, text, original []byte) bool {
 	if st.replaying || len(h.Text)+d.textBytes+1+len(text) > st.opts.MaxRecordBytes {
 		return false
 	}
+	st.line.kept = true
 	line := doubtfulLine{st.line, bytes.Clone(text), bytes.Clone(original)}
 	line.context.origin, line.context.raw, line.context.offered = bytes.Clone(st.line.origin), bytes.Clone(st.takeRaw(text)), false
 	d.lines, d.textBytes = append(d.lines, line), d.textBytes+1+len(text)
@@ -65,7 +66,7 @@ func (st *Stitcher) replay(s *Stream, d doubtfulLines) {
 	st.layers, st.replaying = [maxWrappers + 1]layer{}, true // the current line may be in those buffers
 	for _, line := range d.lines {
 		st.line = line.context
-		st.readLine(s, line.original)
+		st.readLate(s, line.original)
 	}
 	st.line, st.layers, st.replaying = outer, layers, replaying
 }

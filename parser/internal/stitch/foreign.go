@@ -16,7 +16,6 @@ func (st *Stitcher) readBare(s *Stream, line, original []byte) {
 	switch state := st.newSplit(s); {
 	case !isOurs && st.line.offered:
 		st.endBlock(s)
-		st.declined = true
 	case !isOurs && st.line.event && !s.speaksKlog && state.lineEnd(line) == len(line):
 		st.emitText(s, original)
 	default:
@@ -35,10 +34,7 @@ func (st *Stitcher) keepTogether(s *Stream, value []byte) bool {
 		}
 	}
 	st.line.raw = nil
-	switch {
-	case st.line.offered:
-		st.declined = true
-	case len(bytes.TrimSpace(value)) > 0:
+	if !st.line.offered && len(bytes.TrimSpace(value)) > 0 {
 		st.emitText(s, bytes.TrimRight(value, "\r\n"))
 	}
 	return true
@@ -56,7 +52,7 @@ func (st *Stitcher) startsOurs(s *Stream, line []byte) bool {
 // emitText emits text untouched, in pieces if it is too long.
 func (st *Stitcher) emitText(s *Stream, text []byte) {
 	st.endBlock(s)
-	for limit, first := st.opts.MaxRecordBytes, true; len(text) > 0; first = false {
+	for limit, first := st.opts.MaxRecordBytes, true; first || len(text) > 0; first = false {
 		end := len(text)
 		if end > limit {
 			end, st.line.raw = scan.RuneBoundary(text, limit), nil

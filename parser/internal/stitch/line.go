@@ -20,6 +20,8 @@ type lineContext struct {
 	hintZoned    bool
 	event, whole bool // as in Line
 	offered      bool // it may be declined
+	kept         bool // it is in a record, or waits to be
+	skipped      bool // it is a blank line within an entry
 }
 
 // layer holds the buffers of one level of wrapping, which must outlive the
@@ -42,11 +44,13 @@ func (st *Stitcher) readLines(s *Stream, text []byte, partial bool) {
 
 // readPiece reads a line, or with more a part of one.
 func (st *Stitcher) readPiece(s *Stream, piece []byte, more bool) {
+	// Only a container runtime continues a line that it has split.
+	continues := s.line != nil && (!s.line.whole || st.line.whole || !st.line.event)
 	switch {
-	case s.line == nil && !s.declining && !more && len(piece) <= st.longLine():
+	case !continues && !s.declining && !more && len(piece) <= st.longLine():
 		st.readLine(s, piece)
 	case s.line == nil && st.line.offered && (s.declining || !s.speaksKlog && !st.startsOurs(s, piece)):
-		st.declined, s.declining = true, more
+		s.declining = more
 	default:
 		s.declining = false
 		st.join(s, piece, more)
@@ -72,7 +76,6 @@ func (st *Stitcher) readLine(s *Stream, original []byte) {
 	line = scan.TrimRight(line)
 	body := scan.TrimLeft(line)
 	if len(body) == 0 {
-		st.declined = st.declined || st.line.offered
 		return
 	}
 	var hdr klog.Header
@@ -90,6 +93,16 @@ func (st *Stitcher) readLine(s *Stream, original []byte) {
 		s.indent = len(line) - len(body)
 		st.splitLine(s, body)
 		s.speaksKlog = true
+	}
+}
+
+// readLate reads a line that has waited. An event can no longer be declined
+// then, so one that holds nothing becomes text.
+func (st *Stitcher) readLate(s *Stream, line []byte) {
+	st.line.kept = false
+	st.readLine(s, line)
+	if st.line.event && !st.line.kept {
+		st.emitText(s, line)
 	}
 }
 
@@ -175,6 +188,6 @@ func (st *Stitcher) readJSON(s *Stream, line []byte) bool {
 	e := st.wholeEntry(s, &klog.Header{}, line)
 	e.JSON, e.Offered = j, st.line.offered && !j.IsKlog()
 	st.emit(e)
-	st.declined = st.declined || e.Declined
+	st.line.kept = !e.Declined
 	return true
 }

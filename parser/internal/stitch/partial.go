@@ -30,6 +30,7 @@ func (st *Stitcher) join(s *Stream, piece []byte, more bool) {
 		s.line.event, s.line.whole = st.line.event, st.line.whole
 	}
 	h := s.line
+	st.line.kept = true
 	if s.depth > 0 && !h.long && len(piece) <= st.longLine() {
 		h.Raw = appendLine(h.Raw, st.takeRaw(piece))
 	}
@@ -65,7 +66,7 @@ func (st *Stitcher) readJoined(h *held, more bool) {
 		if st.line.raw = h.Raw; len(h.Raw) == 0 {
 			st.line.raw = h.Text
 		}
-		st.readLine(s, h.Text)
+		st.readLate(s, h.Text)
 		return
 	}
 	text := h.Text

@@ -23,6 +23,7 @@ func (st *Stitcher) stitch(s *Stream, hdr *klog.Header, text []byte, idSize int)
 // wholeEntry is the current line as an entry, with no text copied. It is filled
 // in place, since a literal would be built and then copied for every line.
 func (st *Stitcher) wholeEntry(s *Stream, hdr *klog.Header, text []byte) *Entry {
+	st.line.kept = true
 	e := &st.whole
 	e.Stream, e.Text, e.Lines, e.Raw = s, text, 1, st.takeRaw(text)
 	e.Origin, e.Hint, e.Incomplete, e.Plain = st.line.origin, st.line.hint, st.line.incomplete, st.line.plain
@@ -74,6 +75,7 @@ func (st *Stitcher) extend(h *held, line []byte) {
 		h.Text, h.Raw, h.Lines, h.Fragment = h.Text[:0], h.Raw[:0], 0, h.kind != heldTrace
 		h.Origin = append(h.Origin[:0], st.line.origin...)
 	}
+	st.line.kept = true
 	h.Text = appendLine(h.Text, line)
 	if st.opts.KeepRaw {
 		h.Raw = appendLine(h.Raw, st.takeRaw(line))

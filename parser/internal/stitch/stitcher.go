@@ -70,8 +70,7 @@ type Stitcher struct {
 	line      lineContext
 	streams   streamTable
 	pending   pendingList
-	gaps      int  // calls of Gap so far
-	declined  bool // the line of the current Feed
+	gaps      int // calls of Gap so far
 	replaying bool
 
 	layers [maxWrappers + 1]layer
@@ -88,7 +87,7 @@ func New(opts Options, emit func(*Entry)) *Stitcher {
 // Feed reads a line, and emits every entry that it finishes. It may decline a
 // line that is only offered, and reports whether it took it.
 func (st *Stitcher) Feed(line *Line, now time.Time, offered bool) bool {
-	st.Now, st.declined = now, false
+	st.Now, st.line.kept = now, false
 	s := st.streams.source(line.Stream)
 	if len(line.Writer) > 0 {
 		s = st.streams.writer(s, line.Writer, false)
@@ -97,7 +96,7 @@ func (st *Stitcher) Feed(line *Line, now time.Time, offered bool) bool {
 	for text, more := line.Text, true; more; {
 		first, rest := scan.Cut(text, '\n')
 		more = len(rest) > 0
-		st.line = lineContext{origin: line.Origin, raw: first, hint: line.Time, event: line.Event, whole: line.Whole, offered: offered}
+		st.line = lineContext{origin: line.Origin, raw: first, hint: line.Time, event: line.Event, whole: line.Whole, offered: offered, kept: st.line.kept}
 		if more && len(text) == len(line.Text) && (line.Event || offered) && st.keepTogether(s, text) {
 			break
 		}
@@ -108,8 +107,11 @@ func (st *Stitcher) Feed(line *Line, now time.Time, offered bool) bool {
 			st.release(st.pending.oldest)
 		}
 	}
-	return !st.declined
+	return st.line.kept || st.line.skipped
 }
+
+// Kept reports whether the line of the latest Feed is in an entry.
+func (st *Stitcher) Kept() bool { return st.line.kept }
 
 // Expire emits the overdue entries of the streams that chosen accepts.
 func (st *Stitcher) Expire(now time.Time, chosen func(stream []byte) bool) {
