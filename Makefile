@@ -7,7 +7,7 @@ CLI    := bin/klogstitch
 FILTER := bin/flb-filter_klogstitch.so
 OUTPUT := bin/out_klogstitch.so
 
-CONCURRENT := ./cmd/... ./plugin/... $(patsubst %,./internal/%/...,cloudlog filter input metrics output ship sink)
+CONCURRENT := ./cmd/... ./plugin/... $(patsubst %,./internal/%/...,cloudlog disksort filter input metrics output ship sink)
 
 .DEFAULT_GOAL := help
 .PHONY: help build test test-race demo lint clean $(CLI) $(FILTER) $(OUTPUT)

@@ -113,8 +113,8 @@ func (r Reader) ReadJSON(in io.Reader) error {
 
 // sorted emits the entries that read adds, and returns its error after them.
 func (r Reader) sorted(read func(add func(entry) error) error) error {
-	s := startSorter()
-	defer s.stop()
+	s := newSorter()
+	defer s.close()
 	servers := servers{}
 	var leftOut []string
 	broken := read(func(e entry) error {

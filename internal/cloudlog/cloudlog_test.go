@@ -14,6 +14,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"klogstitch.example/klogstitch/internal/disksort"
 )
 
 var trace = []string{
@@ -193,7 +195,7 @@ func TestShuffledTiesKeepTracesWhole(t *testing.T) {
 
 // largeExport is newest first, three entries to a timestamp, and too large for one run.
 func largeExport() (export string, count int) {
-	list := make([]string, 2*entriesPerRun+7)
+	list := make([]string, 2*disksort.InMemory+7)
 	for i := range list {
 		list[len(list)-1-i] = event("s", 1+i/3, fmt.Sprint(i))
 	}

@@ -5,20 +5,16 @@ package cloudlog
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"os"
 	"time"
 
-	"github.com/lanrat/extsort"
 	"github.com/tinylib/msgp/msgp"
 
+	"klogstitch.example/klogstitch/internal/disksort"
 	"klogstitch.example/klogstitch/internal/order"
 )
 
 const (
-	// entriesPerRun is how many keys are sorted in memory at a time.
-	entriesPerRun = 16 << 10
 	// maxTieBytes bounds the entries of one stream and time that are put in order together.
 	maxTieBytes = 32 << 20
 	// entryOverhead is what an entry costs beside its text.
@@ -33,32 +29,16 @@ type key struct {
 }
 
 type sorter struct {
-	texts   order.Spool
-	input   chan key
-	sorted  <-chan key
-	failure <-chan error
-	reading chan struct{} // closed when the sort takes no more input
-	cancel  context.CancelFunc
-
+	texts order.Spool
+	keys  *disksort.Sorter[key]
 	last  time.Time
 	trend int // steps forward in time, less steps back
 }
 
-func startSorter() *sorter {
-	ctx, cancel := context.WithCancel(context.Background())
-	s := &sorter{input: make(chan key, 256), reading: make(chan struct{}), cancel: cancel}
-	var external *extsort.GenericSorter[key]
-	external, s.sorted, s.failure = extsort.Generic(s.input, decodeKey, encodeKey, compareKeys,
-		&extsort.Config{ChunkSize: entriesPerRun, NumWorkers: 1, SortedChanBuffSize: 256, TempFilesDir: os.TempDir()})
-	go func() {
-		defer close(s.reading)
-		external.Sort(ctx)
-	}()
-	return s
-}
+func newSorter() *sorter { return &sorter{keys: disksort.New(compareKeys, encodeKey, decodeKey)} }
 
-func (s *sorter) stop() {
-	s.cancel()
+func (s *sorter) close() {
+	s.keys.Close()
 	s.texts.Close()
 }
 
@@ -77,17 +57,11 @@ func (s *sorter) add(e entry) error {
 	}
 	k := key{entry: e, offset: offset, size: len(e.text)}
 	k.text = nil
-	select {
-	case s.input <- k:
-		return nil
-	case <-s.reading:
-		return errors.New("the sort has failed") // drain says why
-	}
+	return s.keys.Add(k)
 }
 
 // drain visits the entries in the order in which they were written.
 func (s *sorter) drain(visit func(entry) error) error {
-	close(s.input)
 	texts, err := s.texts.Contents()
 	if err != nil {
 		return err
@@ -105,7 +79,7 @@ func (s *sorter) drain(visit func(entry) error) error {
 		tied, size = tied[:0], 0
 		return nil
 	}
-	for k := range s.sorted {
+	err = s.keys.Drain(func(k key) error {
 		if len(tied) > 0 && (compareTies(&k.entry, &tied[0]) != 0 || size > maxTieBytes) {
 			if err := flush(); err != nil {
 				return err
@@ -113,13 +87,14 @@ func (s *sorter) drain(visit func(entry) error) error {
 		}
 		k.text = make([]byte, k.size)
 		if n, err := texts.ReadAt(k.text, k.offset); n < k.size {
-			return order.TempError(err)
+			return disksort.TempError(err)
 		}
 		tied = append(tied, k.entry)
 		size += k.size + entryOverhead
-	}
-	if err := <-s.failure; err != nil {
-		return order.TempError(err)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return flush()
 }

@@ -5,9 +5,10 @@ package order
 import (
 	"bufio"
 	"bytes"
-	"fmt"
 	"io"
 	"os"
+
+	"klogstitch.example/klogstitch/internal/disksort"
 )
 
 // spoolMemory is how much a Spool holds before it moves to a file.
@@ -33,14 +34,14 @@ func (s *Spool) Append(data []byte) (offset int64, err error) {
 	if s.file == nil {
 		file, err := os.CreateTemp("", "klogstitch-")
 		if err != nil {
-			return 0, TempError(err)
+			return 0, disksort.TempError(err)
 		}
 		_ = os.Remove(file.Name()) // so that no kill leaves it behind; where an open file must stay, Close does it
 		s.file, s.writer = file, bufio.NewWriterSize(file, 256<<10)
 		data, s.memory = append(s.memory, data...), nil
 	}
 	_, err = s.writer.Write(data)
-	return offset, TempError(err)
+	return offset, disksort.TempError(err)
 }
 
 // Contents ends the writing.
@@ -48,7 +49,7 @@ func (s *Spool) Contents() (io.ReaderAt, error) {
 	if s.file == nil {
 		return bytes.NewReader(s.memory), nil
 	}
-	return s.file, TempError(s.writer.Flush())
+	return s.file, disksort.TempError(s.writer.Flush())
 }
 
 // Close deletes the file, if there is one.
@@ -57,12 +58,4 @@ func (s *Spool) Close() {
 		s.file.Close()
 		os.Remove(s.file.Name())
 	}
-}
-
-// TempError adds the fix to an error of a temporary file. It keeps nil.
-func TempError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("sorting by time in %s (TMPDIR sets another folder): %w", os.TempDir(), err)
 }

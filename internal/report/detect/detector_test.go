@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"klogstitch.example/klogstitch/internal/disksort"
 	"klogstitch.example/klogstitch/internal/report"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -55,7 +56,7 @@ func TestAnIncidentClosesBehindTheWatermark(t *testing.T) {
 
 // Each stall has a request in each of several files, far more than fit in memory.
 func TestFilesAreMergedByTime(t *testing.T) {
-	const files, stalls = 3, sortedInMemory
+	const files, stalls = 3, disksort.InMemory
 	f := func(folder string, wantInOrder bool) {
 		t.Helper()
 		t.Setenv("TMPDIR", folder)

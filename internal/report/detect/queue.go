@@ -5,47 +5,24 @@ package detect
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"os"
 
-	"github.com/lanrat/extsort"
+	"klogstitch.example/klogstitch/internal/disksort"
 )
 
-// sortedInMemory is how many events are sorted at a time.
-const sortedInMemory = 16 << 10
-
 type queue struct {
-	input   chan packed
-	sorted  <-chan packed
-	failure <-chan error
-	reading chan struct{} // closed when the sort takes no more input
-	count   int
+	sorter *disksort.Sorter[packed]
+	count  int
 }
 
 // add returns false if the queue must be drained now, for want of a disk.
 func (q *queue) add(e *Event) bool {
-	if q.input == nil {
-		q.start()
+	if q.sorter == nil {
+		q.sorter = disksort.New(packed.compare, func(p packed) ([]byte, error) { return p, nil }, func(b []byte) (packed, error) { return b, nil })
 	}
-	select {
-	case q.input <- pack(e, q.count):
-	case <-q.reading: // drain says why
-	}
+	_ = q.sorter.Add(pack(e, q.count)) // drain has the error
 	q.count++
-	return q.count != sortedInMemory || canWriteTemporaryFile()
-}
-
-func (q *queue) start() {
-	*q = queue{input: make(chan packed, 256), reading: make(chan struct{})}
-	var sorter *extsort.GenericSorter[packed]
-	sorter, q.sorted, q.failure = extsort.Generic(q.input,
-		func(b []byte) (packed, error) { return b, nil }, func(p packed) ([]byte, error) { return p, nil }, packed.compare,
-		&extsort.Config{ChunkSize: sortedInMemory, NumWorkers: 1, SortedChanBuffSize: 256, TempFilesDir: os.TempDir()})
-	go func(done chan struct{}) {
-		defer close(done)
-		sorter.Sort(context.Background())
-	}(q.reading)
+	return q.count != disksort.InMemory || canWriteTemporaryFile()
 }
 
 func canWriteTemporaryFile() bool {
@@ -55,16 +32,13 @@ func canWriteTemporaryFile() bool {
 
 // drain visits the events by their end, and leaves the queue empty.
 func (q *queue) drain(visit func(*Event)) error {
-	if q.input == nil {
+	sorter := q.sorter
+	if sorter == nil {
 		return nil
 	}
-	close(q.input)
-	q.input = nil
-	for p := range q.sorted {
+	*q = queue{}
+	return sorter.Drain(func(p packed) error {
 		visit(p.unpack())
-	}
-	if err := <-q.failure; err != nil {
-		return fmt.Errorf("sorting the slow requests in %s (TMPDIR sets another folder): %w", os.TempDir(), err)
-	}
-	return nil
+		return nil
+	})
 }
