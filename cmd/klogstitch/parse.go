@@ -47,12 +47,13 @@ From a pipe, each record of a log is printed as soon as it is whole.`,
 			leftOut := 0
 			var stored ndjson.Decoder
 			err := input.Read(cmd.Context(), source, func(r *parser.Record) error {
-				var line []byte
 				var keys []event.Member
-				if r.Type == parser.TypeText { // it may be a stored record, as from a search
-					if record := stored.Decode(r.Message); record != nil && slices.Contains(options.RecordTypes, record.Type) {
-						r, line, keys = record, r.Message, stored.OtherKeys(r.Message)
-					}
+				// A record of an unknown type stays text, since its fields cannot be written.
+				record, line := stored.Unpack(r)
+				if record != nil && slices.Contains(options.RecordTypes, record.Type) {
+					r, keys = record, stored.OtherKeys(line)
+				} else {
+					line = nil
 				}
 				if !pipeline.Keeps(r) {
 					leftOut++

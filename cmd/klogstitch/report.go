@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"klogstitch.example/klogstitch/internal/cloudlog"
 	"klogstitch.example/klogstitch/internal/input"
 	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/redact"
@@ -32,9 +33,8 @@ var reportFormats = map[string]func(io.Writer, *report.Report) error{
 
 func newReportCommand() *cobra.Command {
 	var format, since, until string
-	// A line of stored records holds a whole entry, escaped, and its steps.
 	// Nothing is shown before the end, so a slow pipe need not cut a trace.
-	pipeline := options.Pipeline{Parser: parser.Options{MaxRecordBytes: input.MaxStoredBytes, FlushTimeout: time.Minute, KeepRaw: true}}
+	pipeline := options.Pipeline{Parser: parser.Options{FlushTimeout: time.Minute, KeepRaw: true}}
 	cmd := &cobra.Command{
 		Use:   "report [FILE...]",
 		Short: "Say why the API server was slow",
@@ -55,7 +55,7 @@ what parse reads, and records that klogstitch wrote. Times are UTC.`,
 				return usageError{err}
 			}
 			r, readErr := analyse(cmd, sourceOf(cmd, names, pipeline.Parser), window, redact.New(pipeline.Redact))
-			if readErr != nil && r.Input.Lines == 0 {
+			if readErr != nil && r.Input.Lines == 0 && !errors.Is(readErr, cloudlog.ErrSearchFailed) {
 				return readErr
 			}
 			if readErr == nil && !r.Input.Readable() {
@@ -80,9 +80,9 @@ what parse reads, and records that klogstitch wrote. Times are UTC.`,
 func analyse(cmd *cobra.Command, source input.Source, window summary.Window, redactor *redact.Redactor) (*report.Report, error) {
 	bar := newProgressBar(cmd.ErrOrStderr())
 	defer bar.clear()
-	source.Progress = bar.update
 	builder := summary.New(window)
 	builder.Redactor = redactor
+	source.Progress, source.Lacks, source.WholeEntries = bar.update, builder.Lacks, true
 	err := input.Read(cmd.Context(), source, func(r *parser.Record) error {
 		builder.Add(r)
 		return nil

@@ -6,6 +6,7 @@ package cloudlog
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -40,7 +41,7 @@ type Line struct {
 // a row, a broken one is emitted as it is, and the entries after it too.
 type Reader struct {
 	Emit func(Line) error
-	// Warn is told when an export says that it is not whole, and of keys that are left out.
+	// Warn is told of keys that are left out.
 	Warn func(message string)
 	// Zone is that of the times in a CSV that name none.
 	Zone *time.Location
@@ -98,6 +99,8 @@ func isJSON(head []byte) bool {
 		return w.inList || errors.Is(err, errCutOff)
 	case first.has("_shards", "_scroll_id"):
 		return true
+	case searchError(first) != nil: // a program's own log may start with such a line
+		return first.object("error").has("root_cause") || json.Valid(bytes.TrimPrefix(head, []byte(byteOrderMark)))
 	case cloudOf(first, w.inList) != nil:
 		return true
 	}
@@ -107,8 +110,12 @@ func isJSON(head []byte) bool {
 }
 
 // ReadJSON reads an export from its JSONStart on. Once in has failed, it must keep failing.
-func (r Reader) ReadJSON(in io.Reader) error {
-	return r.sorted(func(add func(entry) error) error { return readEntries(in, add, r.Warn) })
+func (r Reader) ReadJSON(in io.Reader) (search Search, err error) {
+	err = r.sorted(func(add func(entry) error) (err error) {
+		search, err = readEntries(in, add)
+		return err
+	})
+	return search, err
 }
 
 // sorted emits the entries that read adds, and returns its error after them.

@@ -27,7 +27,7 @@ var trace = []string{
 
 // read returns each line as "stream|time|text".
 func read(r io.Reader) (lines []string, err error) {
-	err = Reader{Warn: func(string) {}, Emit: func(line Line) error {
+	_, err = Reader{Warn: func(string) {}, Emit: func(line Line) error {
 		lines = append(lines, line.Writer+"|"+line.Time.Format(time.RFC3339Nano)+"|"+string(line.Text))
 		return nil
 	}}.ReadJSON(r)
@@ -314,7 +314,7 @@ func TestCloudsInCSV(t *testing.T) {
 func TestEmitErrorStopsRead(t *testing.T) {
 	export, _ := largeExport()
 	stop, calls := errors.New("stop"), 0
-	err := Reader{Emit: func(Line) error { calls++; return stop }}.ReadJSON(strings.NewReader(export))
+	_, err := Reader{Emit: func(Line) error { calls++; return stop }}.ReadJSON(strings.NewReader(export))
 	if !errors.Is(err, stop) || calls != 1 {
 		t.Errorf("got %v after %d calls", err, calls)
 	}

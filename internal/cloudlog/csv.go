@@ -15,6 +15,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"klogstitch.example/klogstitch/internal/ndjson"
+	"klogstitch.example/klogstitch/internal/order"
 )
 
 // maxTitleLines is how many lines may stand above the header.
@@ -22,7 +25,7 @@ const maxTitleLines = 8
 
 // The columns that hold the line and its time, in lower case: a document's, and the clouds'.
 var (
-	lineColumns = append([]string{"@message", "textpayload", "jsonpayload.message", "log_s", "_source", "record_type", "auditid"}, lineKeys...)
+	lineColumns = append([]string{"@message", "textpayload", "jsonpayload.message", "log_s", "_source", ndjson.TypeKey, "auditid"}, lineKeys...)
 	timeColumns = append([]string{"timegenerated", "start_time"}, timeKeys...)
 )
 
@@ -39,23 +42,53 @@ func IsCSV(head []byte) bool { return tableOf(head) != nil }
 
 func tableOf(head []byte) *table {
 	titleLines, hasTitle := 0, false
-	for line := range bytes.Lines(bytes.TrimPrefix(head, []byte(byteOrderMark))) {
+	rest := bytes.TrimPrefix(head, []byte(byteOrderMark))
+	for line := range bytes.Lines(rest) {
+		if titleLines > maxTitleLines || order.IsLogLine(line) {
+			break
+		}
+		rest = rest[len(line):]
 		for _, delimiter := range ",;\t|" {
 			t := &table{titleLines: titleLines, delimiter: delimiter}
-			header, _ := t.reader(bytes.NewReader(line)).Read() // a line that is no row has no columns
-			t.columns = columnsOf(header)
-			t.line = slices.IndexFunc(t.columns, isOneOf(lineColumns))
-			isNames := !slices.ContainsFunc(t.columns, func(name string) bool { return !columnName.MatchString(name) })
-			if t.line >= 0 && isNames && (!hasTitle || slices.ContainsFunc(t.columns, isOneOf(timeColumns))) {
+			if t.readHeader(line, rest, hasTitle) {
 				return t
 			}
 		}
+		titleLines++
 		hasTitle = hasTitle || len(bytes.TrimSpace(line)) > 0 && !bytes.HasPrefix(line, []byte("sep="))
-		if titleLines++; titleLines > maxTitleLines {
-			break
-		}
 	}
 	return nil
+}
+
+// readHeader reports whether line is a header. A sentence can pass for one, so the
+// rows decide where it has a sentence's spaces, or no column for the time.
+func (t *table) readHeader(line, rows []byte, hasTitle bool) bool {
+	header, _ := t.reader(bytes.NewReader(line)).Read() // a line that is no row has no columns
+	t.columns = columnsOf(header)
+	t.line = slices.IndexFunc(t.columns, isOneOf(lineColumns))
+	isNames := !slices.ContainsFunc(t.columns, func(name string) bool { return !columnName.MatchString(name) })
+	hasTime := slices.ContainsFunc(t.columns, isOneOf(timeColumns))
+	switch {
+	case t.line < 0, !isNames, hasTitle && !hasTime:
+		return false
+	case bytes.Contains(line, []byte(string(t.delimiter)+" ")):
+		return t.fit(rows) > 0
+	}
+	return hasTime || len(t.columns) == 1 || t.fit(rows) >= 0
+}
+
+// fit counts the rows that have the header's columns, less those that do not.
+func (t *table) fit(text []byte) (fit int) {
+	for rows := t.reader(bytes.NewReader(text)); ; {
+		switch cells, err := rows.Read(); {
+		case errors.Is(err, io.EOF):
+			return fit
+		case err != nil, len(cells) != len(t.columns), t.line > 0 && order.IsLogLine([]byte(cells[0])):
+			fit--
+		default:
+			fit++
+		}
+	}
 }
 
 var columnName = regexp.MustCompile(`^([^\s\d{,;|][^{,;|\t]{0,200})?$`)
@@ -72,8 +105,8 @@ func columnsOf(header []string) []string {
 // isOneOf also accepts record_type under a key.
 func isOneOf(names []string) func(column string) bool {
 	return func(column string) bool {
-		if strings.HasSuffix(column, ".record_type") {
-			column = "record_type"
+		if strings.HasSuffix(column, "."+ndjson.TypeKey) {
+			column = ndjson.TypeKey
 		}
 		return slices.Contains(names, strings.ToLower(column))
 	}
@@ -170,7 +203,7 @@ func (t *table) entry(cells []string, zone *time.Location) (entry, error) {
 		o = append(o, member{t.columns[t.line], quote(cells[t.line])})
 	}
 	for _, m := range o {
-		if prefix, isRecord := strings.CutSuffix(m.key, "record_type"); isRecord && len(m.value) > len(`""`) {
+		if prefix, isRecord := strings.CutSuffix(m.key, ndjson.TypeKey); isRecord && len(m.value) > len(`""`) {
 			return storedRecord(o, prefix)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	jsoniter "github.com/json-iterator/go"
 
+	"klogstitch.example/klogstitch/internal/ndjson"
 	"klogstitch.example/klogstitch/internal/order"
 )
 
@@ -64,7 +65,7 @@ func isForTheParser(first object, head []byte) bool {
 	isDocker := !slices.ContainsFunc(first, func(m member) bool { return !slices.Contains(dockerKeys, m.key) })
 	// Docker ends a line with a newline. A shipper takes that off.
 	return isDocker && (!first.has("stream") || bytes.Contains(head, []byte(`\n"`))) ||
-		first.has("auditID") || bytes.Contains(head, []byte(`"record_type"`))
+		first.has("auditID") || ndjson.MayHoldRecords(head)
 }
 
 // document takes a document apart, or the hit of a search that holds one. A
@@ -110,8 +111,8 @@ func isShippersKey(key string) bool {
 // isRecord recognises a record of klogstitch, also one nested under a key.
 func (o object) isRecord() bool {
 	return slices.ContainsFunc(o, func(m member) bool {
-		return m.key == "record_type" ||
-			bytes.HasPrefix(m.value, []byte("{")) && bytes.Contains(m.value, []byte(`"record_type"`)) && o.object(m.key).has("record_type")
+		nested := bytes.HasPrefix(m.value, []byte("{")) && bytes.Contains(m.value, []byte(ndjson.TypeKey))
+		return m.key == ndjson.TypeKey || nested && o.object(m.key).has(ndjson.TypeKey)
 	})
 }
 

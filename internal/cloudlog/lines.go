@@ -12,27 +12,32 @@ import (
 )
 
 // readEntries passes each entry of an export to add.
-func readEntries(r io.Reader, add func(entry) error, warn func(string)) error {
-	lines := bufio.NewReaderSize(r, maxTextBytes)
-	head, _ := lines.Peek(maxTextBytes) // an error comes again with the next read
-	if first, _, whole := bytes.Cut(bytes.TrimSpace(head), []byte("\n")); whole && isEntry(first) {
-		return readLines(lines, add)
-	}
-	if bytes.HasPrefix(head, []byte(byteOrderMark)) {
-		_, _ = lines.Discard(len(byteOrderMark)) // cannot fail after Peek
-	}
-	source := &source{reader: lines}
-	w := walker{visit: func(o object, inList bool) error {
-		source.entryBytes = 0
+func readEntries(r io.Reader, add func(entry) error) (Search, error) {
+	var failedSearch error
+	w := &walker{visit: func(o object, inList bool) error {
+		if err := searchError(o); err != nil && !inList {
+			failedSearch = cmp.Or(failedSearch, err) // the pages after it may be sound
+			return nil
+		}
 		return add(entryOf(o, inList))
 	}}
+	lines := bufio.NewReaderSize(r, maxTextBytes)
+	head, _ := lines.Peek(maxTextBytes) // an error comes again with the next read
+	var err error
+	if first, _, whole := bytes.Cut(bytes.TrimSpace(head), []byte("\n")); whole && isEntry(first) {
+		err = readLines(lines, w, add)
+	} else {
+		err = readDocuments(lines, w)
+	}
+	return w.search, errors.Join(failedSearch, err)
+}
+
+func readDocuments(lines *bufio.Reader, w *walker) error {
+	if start, _ := lines.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+		_, _ = lines.Discard(len(start)) // cannot fail after Peek
+	}
+	source := &source{reader: lines, entries: &w.count}
 	err := w.walk(source)
-	if err == nil && w.matches > w.count {
-		warn(fmt.Sprintf("the answer holds %d of the search's %d hits: raise size, or add the other pages", w.count, w.matches))
-	}
-	if w.unfinished {
-		warn("the search timed out or failed on some shards, so lines may be missing")
-	}
 	if source.cut > 0 {
 		err = errors.Join(err, fmt.Errorf("cloud log export: texts over %d MiB, whose rest was left out: %d", maxTextBytes>>20, source.cut))
 	}
@@ -40,12 +45,11 @@ func readEntries(r io.Reader, add func(entry) error, warn func(string)) error {
 }
 
 func isEntry(line []byte) bool {
-	w := walker{visit: func(object, bool) error { return nil }}
+	w := walker{visit: func(o object, _ bool) error { return searchError(o) }}
 	return w.walkText(line) == nil && w.count == 1 && !w.inList
 }
 
-func readLines(lines *bufio.Reader, add func(entry) error) error {
-	w := walker{visit: func(o object, inList bool) error { return add(entryOf(o, inList)) }}
+func readLines(lines *bufio.Reader, w *walker, add func(entry) error) error {
 	var bad badLines
 	var readErr, addErr error
 	for continued := false; readErr == nil && addErr == nil; {

@@ -8,11 +8,14 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	jsoniter "github.com/json-iterator/go"
+
+	"klogstitch.example/klogstitch/internal/ndjson"
 )
 
 type object []member
@@ -40,7 +43,7 @@ func (o *object) readInsightsField(d *jsontext.Decoder) error {
 
 // isLogLine tells an export from the logs that are JSON themselves, whose keys
 // may be anything: klog's JSON format, zap, and klogstitch's own records.
-func (o object) isLogLine() bool { return o.has("msg", "record_type") }
+func (o object) isLogLine() bool { return o.has("msg", ndjson.TypeKey) }
 
 // has reports whether any of the keys is present.
 func (o object) has(keys ...string) bool {
@@ -91,6 +94,18 @@ func (o object) object(key string) (nested object) {
 	}
 	nested, _ = parseObject(value)
 	return nested
+}
+
+// first returns the first object of a list.
+func (o object) first(key string) object {
+	first, _ := parseObject(bytes.TrimLeft(o.raw(key), "[ \t\r\n"))
+	return first
+}
+
+// number returns 0 for a value that is no whole number.
+func (o object) number(key string) int {
+	n, _ := strconv.Atoi(o.text(key))
+	return n
 }
 
 // parseObject returns the members of text, as far as they can be read.

@@ -5,12 +5,10 @@ package cloudlog
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -38,13 +36,11 @@ type walker struct {
 	decoder jsontext.Decoder
 	visit   func(o object, inList bool) error
 	current object // the entry being read, as far as it got
+	page    object // the members around the entries
 	inList  bool   // the entries stand in an array
 	count   int
 	stop    error // from visit
-
-	// What the answer to a search says of itself.
-	matches    int
-	unfinished bool
+	search  Search
 }
 
 func (w *walker) walkText(text []byte) error {
@@ -89,8 +85,14 @@ func (w *walker) walk(r io.Reader) (err error) {
 
 // document reads a top-level object: an entry, unless it holds a list of them.
 func (w *walker) document() error {
-	w.current, w.inList = nil, false
-	if err := eachMember(&w.decoder, w.member); err != nil || w.inList {
+	w.current, w.page, w.inList = nil, nil, false
+	before := w.count
+	err := eachMember(&w.decoder, w.member)
+	if w.page.has("hits") {
+		w.search.Hits += w.count - before
+		w.search.note(w.page)
+	}
+	if err != nil || w.inList {
 		return err
 	}
 	return w.deliver()
@@ -100,24 +102,16 @@ func (w *walker) member(d *jsontext.Decoder, key string) error {
 	switch next := d.PeekKind(); {
 	case w.current.isLogLine():
 	case slices.Contains(listKeys, key) && next == '[':
-		if key == "hits" {
-			w.noteSearch()
-		}
+		w.page = append(w.current, member{key: key})
 		return w.list()
 	case key == "hits" && next == '{':
 		return eachMember(d, w.member)
+	case w.inList && slices.Contains(searchKeys, key):
+		return w.page.readMember(d, key)
 	case w.inList:
 		return d.SkipValue() // a page's token or statistics
 	}
 	return w.current.readMember(d, key)
-}
-
-// noteSearch reads the members that stand before the hits of a search.
-func (w *walker) noteSearch() {
-	matches, _ := strconv.Atoi(cmp.Or(w.current.object("total").text("value"), w.current.text("total")))
-	w.matches = max(w.matches, matches)
-	failed := w.current.object("_shards").text("failed")
-	w.unfinished = w.unfinished || w.current.text("timed_out") == "true" || failed != "" && failed != "0"
 }
 
 func (w *walker) list() error {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"klogstitch.example/klogstitch/internal/cloudlog"
+	"klogstitch.example/klogstitch/internal/kube"
+	"klogstitch.example/klogstitch/internal/ndjson"
 	"klogstitch.example/klogstitch/internal/order"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -24,8 +26,6 @@ type content struct {
 }
 
 var logName = regexp.MustCompile(`(?i)(^|[^a-z])(logs?|syslog|journal|messages)([^a-z]|$)`)
-
-var storedRecord = regexp.MustCompile(`(?m)^\s*([{[].*)?"record_type"\s*:`)
 
 func (r *reader) read(f *file, in content) error {
 	if f.copyOf != nil {
@@ -70,14 +70,15 @@ func (r *reader) readText(f *file, text *peeker) error {
 	}
 
 	r.logs++
-	next := r.ofLogs
-	if bytes.Contains(head, []byte(`"record_type"`)) && storedRecord.Match(head) {
-		next = r.ofStored
-	}
-	if last := r.last; last == nil || next != r.parser || last.stream != f.stream || last.run != f.run || last.compare(f.place) == 0 {
+	if last := r.last; last == nil || last.stream != f.stream || last.run != f.run || last.compare(f.place) == 0 {
 		r.parser.Flush()
 	}
-	r.last, r.parser = f, next
+	r.last = f
+	if r.source.WholeEntries {
+		r.chooseParser(head, r.roomy)
+	} else {
+		r.chooseParser(head, r.tight)
+	}
 	line := parser.Line{Stream: []byte(f.stream), Origin: []byte(f.path), Writer: []byte(f.writer), Component: f.component}
 	switch direction := survey.Direction(); {
 	case isDump:
@@ -87,13 +88,29 @@ func (r *reader) readText(f *file, text *peeker) error {
 			r.feeder(line)(title, false)
 		}
 		_, _ = text.Discard(jsonStart) // cannot fail after Peek
-		return r.exportReader(f, line, text.live).ReadJSON(text)
+		search, err := r.exportReader(f, line, text.live).ReadJSON(text)
+		r.addAnswer(f.path, search)
+		return err
 	case isCSV:
 		return r.exportReader(f, line, text.live).ReadCSV(text.Reader)
 	case direction != order.OldestFirst:
 		return order.Reverse(text, direction, func(turned io.Reader) error { return r.readLines(turned, false, r.feeder(line)) })
 	}
 	return r.readLines(text, text.live, r.feeder(line))
+}
+
+// chooseParser goes by the start of a file, or of a very long line.
+func (r *reader) chooseParser(start []byte, usual *parser.Parser) {
+	next := usual
+	if ndjson.MayHoldRecords(start) {
+		next = r.roomy
+	} else if kube.IsAuditEvent(start) {
+		next = r.tight
+	}
+	if next != r.parser {
+		r.parser.Flush()
+		r.parser = next
+	}
 }
 
 func (r *reader) exportReader(f *file, whole parser.Line, live bool) cloudlog.Reader {

@@ -199,6 +199,27 @@ func TestPlainLogThatStartsLikeAnExport(t *testing.T) {
 	}
 }
 
+func TestSentenceIsNoHeader(t *testing.T) {
+	const entry = "E0420 14:09:02.000001       1 b.go:2] timed out, possibly due to a failure, or not\n"
+	for _, start := range []string{
+		"W0420 14:09:00.000001       1 strict.go:10] dropped unknown fields: name, message, reason\n",
+		"W0420 14:09:00.000001       1 strict.go:10] a,message,time\n",
+		"Apr 20 14:09:00 cp-1 k3s[1]: W0420 14:09:00.000001       1 strict.go:10] a;log;b\n",
+		"I0420 14:09:00.000001       1 a.go:1] columns:\ntime,message\n",
+		"Trace[1]: ---fields a|line|b\n",
+		"dropped unknown fields: name, message, reason\n",
+		"Warning: unknown fields\nname, time, message\n",
+		"message, name, time\nand one more line\n",
+		"name,message,reason\n",
+	} {
+		got := readAll(t, Source{Stdin: strings.NewReader(start + entry)})
+		records := got.records[StdinName]
+		if got.err != nil || got.warnings != "" || len(records) != strings.Count(start, "\n")+1 || !slices.Contains(records, recordsOf(t, entry)[0]) {
+			t.Errorf("%q: got %q, %v %s", start, records, got.err, got.warnings)
+		}
+	}
+}
+
 func csvOf(delimiter rune, header string, rows [][]string) string {
 	var out strings.Builder
 	w := csv.NewWriter(&out)
@@ -230,6 +251,8 @@ func TestCSV(t *testing.T) {
 	f(';', "sep=;\r\nTime;Line", func(line string, at time.Time) []string {
 		return []string{at.Format(plain), jsonOf(fields{"log": line, "kubernetes": fields{"pod_name": "a"}})}
 	})
+	f(',', "Time, Line", func(line string, at time.Time) []string { return []string{at.Format(plain), line} })
+	f(',', "_id,message", func(line string, _ time.Time) []string { return []string{"x", line} })
 	f(',', "@timestamp,@message", func(line string, at time.Time) []string { return []string{at.Format(plain), line} })
 	f('\t', "timestamp\tmessage", func(line string, at time.Time) []string { return []string{fmt.Sprint(at.UnixMilli()), line} })
 	f(',', "Time,_source", func(line string, at time.Time) []string {

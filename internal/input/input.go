@@ -16,9 +16,9 @@ import (
 // StdinName stands for standard input among file names, and is its Record.Stream.
 const StdinName = "-"
 
-// MaxStoredBytes is the longest stored record that is always read whole. Its JSON is
+// maxStoredBytes is the longest stored record that is always read whole. Its JSON is
 // several times the text that max_record_bytes limits.
-const MaxStoredBytes = 16 << 20
+const maxStoredBytes = 16 << 20
 
 // maxWarnings is how many skipped files are named. The rest are counted.
 const maxWarnings = 50
@@ -30,6 +30,9 @@ type Source struct {
 	Parser parser.Options
 	// NamesApart keeps the files among Names from being joined as rotations of one log.
 	NamesApart bool
+	// WholeEntries gives any entry the room of a stored record. An audit event needs
+	// none: it can be far longer, and its last piece has all its fields.
+	WholeEntries bool
 
 	// Progress, if set, is told how many bytes were read. total is 0 if unknown.
 	Progress func(done, total int64)
@@ -37,6 +40,8 @@ type Source struct {
 	Idle func() error
 	// Warn, if set, is told of files that are skipped, and of input that is not whole.
 	Warn func(message string)
+	// Lacks, if set, is told too of each answer to a search that is not whole.
+	Lacks func(message string)
 }
 
 // Read hands emit the records of each log in turn. A log is a file with its
@@ -54,9 +59,11 @@ func Read(ctx context.Context, source Source, emit func(*parser.Record) error) e
 		}
 	}
 	roomy := source.Parser
-	roomy.MaxRecordBytes = max(roomy.MaxRecordBytes, MaxStoredBytes)
-	r.ofLogs, r.ofStored = parser.New(source.Parser, take), parser.New(roomy, take)
-	r.parser = r.ofLogs
+	roomy.MaxRecordBytes = max(roomy.MaxRecordBytes, maxStoredBytes)
+	// An unfinished line waits until it is twice that long, beside its raw copy. It must not be cut for want of room.
+	roomy.MaxPendingBytes = max(roomy.MaxPendingBytes, 6*roomy.MaxRecordBytes)
+	r.tight, r.roomy = parser.New(source.Parser, take), parser.New(roomy, take)
+	r.parser = r.tight
 	names := source.Names
 	if len(names) == 0 {
 		names = []string{StdinName}
@@ -68,6 +75,7 @@ func Read(ctx context.Context, source Source, emit func(*parser.Record) error) e
 	}
 	r.parser.Flush()
 
+	r.tellOfAnswers()
 	if r.skipped > maxWarnings {
 		r.warn("", fmt.Sprintf("further files that were skipped: %d", r.skipped-maxWarnings))
 	}
@@ -83,10 +91,11 @@ type reader struct {
 	parser *parser.Parser // one of the two below
 	last   *file          // whose lines the parser got last
 
-	ofLogs, ofStored *parser.Parser
+	tight, roomy *parser.Parser // with the source's limits, and with room for stored records
 
 	stop          error // from emit or Idle
 	failures      []error
+	answers       []answer
 	logs, skipped int
 	done, total   int64
 

@@ -28,6 +28,7 @@ func (r *reader) feeder(line parser.Line) feeder {
 // of a file never depend on how fast it is read.
 func (r *reader) readLines(in io.Reader, live bool, feed feeder) error {
 	block, filled := make([]byte, blockSize), 0
+	midLine := false
 	for {
 		n, err := in.Read(block[filled:])
 		if err != nil {
@@ -43,8 +44,12 @@ func (r *reader) readLines(in io.Reader, live bool, feed feeder) error {
 		}
 		if filled += n; end == 0 && filled == len(block) {
 			end = filled // a very long line
+			if !midLine {
+				r.chooseParser(block, r.parser)
+			}
 		}
 		if end > 0 {
+			midLine = block[end-1] != '\n'
 			now := time.Now()
 			feed(block[:end], true)
 			filled = copy(block, block[end:filled])

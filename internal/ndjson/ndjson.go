@@ -33,7 +33,7 @@ type Decoder struct {
 // Keys that it does not know are the user's or a later release's, and are skipped.
 func (d *Decoder) Decode(line []byte) *parser.Record {
 	line = bytes.TrimSpace(line)
-	if len(line) == 0 || line[0] != '{' || !bytes.Contains(line, []byte(`"record_type"`)) {
+	if len(line) == 0 || line[0] != '{' || !bytes.Contains(line, quotedTypeKey) {
 		return nil
 	}
 	ok := d.read(line, d.member)

@@ -28,7 +28,7 @@ func findNested(line []byte) (key string, found bool) {
 			return true
 		}
 		return iter.ReadMapCB(func(iter *jsoniter.Iterator, inner string) bool {
-			if inner != "record_type" || iter.WhatIsNext() != jsoniter.StringValue {
+			if inner != TypeKey || iter.WhatIsNext() != jsoniter.StringValue {
 				iter.Skip()
 			} else if isKnownType(iter.ReadString()) {
 				key, found = name, true

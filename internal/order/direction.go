@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+
+	"klogstitch.example/klogstitch/internal/ndjson"
 )
 
 // TracePart is a line's place in its trace.
@@ -62,6 +64,13 @@ func timeOf(line []byte) (at string, kind int) {
 	return "", 0
 }
 
+// IsLogLine reports whether line is one that Survey counts among its LogLines.
+func IsLogLine(line []byte) bool {
+	var s Survey
+	s.Add(line)
+	return s.LogLines > 0
+}
+
 // Survey weighs the signs of a log's direction. The zero value is ready.
 type Survey struct {
 	// Lines counts the lines, and LogLines those with an entry's time or a trace's id.
@@ -102,7 +111,7 @@ func (s *Survey) Add(line []byte) {
 		return
 	}
 	s.Lines++
-	if bytes.Contains(line, []byte(`"record_type"`)) {
+	if ndjson.MayHoldRecords(line) {
 		s.LogLines++ // a stored record is whole, in any order
 		return
 	}

@@ -23,27 +23,19 @@ type record struct {
 
 // unpack fills s.record with the stored record that r's line holds, or else with r.
 func (s *Shipper) unpack(r *parser.Record) *record {
-	// Raw comes first: with a user's key msg, the parser takes the line for klog's JSON.
-	// Message lacks the wrapper that a container's output has.
-	if s.readStored(r.Raw) || r.Type == parser.TypeText && s.readStored(r.Message) {
-		return &s.record
+	if stored, line := s.decoder.Unpack(r); stored != nil {
+		// Compact is stricter than the decoder, and one bad object could fail a whole request.
+		s.compact.Reset()
+		if json.Compact(&s.compact, line) == nil {
+			s.record = record{*stored, s.compact.Bytes(), s.decoder.NestedUnder()}
+			return &s.record
+		}
 	}
 	s.record.Record, s.record.stored = *r, nil
 	if !s.config.KeepRaw {
 		s.record.Raw = nil
 	}
 	return &s.record
-}
-
-func (s *Shipper) readStored(line []byte) bool {
-	stored := s.decoder.Decode(line)
-	// Compact is stricter than the decoder, and one bad object could fail a whole request.
-	s.compact.Reset()
-	if stored == nil || json.Compact(&s.compact, line) != nil {
-		return false
-	}
-	s.record = record{*stored, s.compact.Bytes(), s.decoder.NestedUnder()}
-	return true
 }
 
 // fill gives doc the record r. A stored one keeps its keys and its time.

@@ -44,7 +44,11 @@ func (s *Repeats[Log]) Seen(r *parser.Record, log Log) bool {
 	case r.Type == parser.TypeWebhook, r.Type == parser.TypeTimeout, r.Condition != "", isSlowOrFailed(r), IsCrash(r), etcdErrorClass(r) != "":
 		// Requests that fail together can leave the same line in the same microsecond.
 		unique = len(r.Request.AuditID) > 0 && r.Type == parser.TypeRequest
-		s.identify(r.Time.UnixMicro(), r.Caller, r.Message, r.Err, r.Request.URI, r.Request.AuditID)
+		message := r.Message
+		if len(r.Err) > 0 {
+			message = nil // a compact record has none that only repeats its error
+		}
+		s.identify(r.Time.UnixMicro(), r.Caller, message, r.Err, r.Request.URI, r.Request.AuditID)
 	default:
 		return false
 	}

@@ -3,6 +3,7 @@
 package summary
 
 import (
+	"bytes"
 	"errors"
 
 	"klogstitch.example/klogstitch/internal/kube"
@@ -33,6 +34,8 @@ type Builder struct {
 	input       report.Input
 	unread      string // the first line that was not understood
 	unreadAudit int
+	splitAudit  int // events whose last piece is still to come
+	lacks       []string
 	years       years
 	zones       zones
 	repeats     detect.Repeats[*logRow]
@@ -56,6 +59,9 @@ func New(window Window) *Builder {
 // itself a stored record counts as that record.
 func (b *Builder) Add(r *parser.Record) {
 	r = b.Redactor.Record(b.unpack(r), nil)
+	if b.skipsAuditPiece(r) {
+		return
+	}
 	b.input.Lines += max(1, r.Lines)
 	switch {
 	case r.Type != parser.TypeText:
@@ -70,16 +76,34 @@ func (b *Builder) Add(r *parser.Record) {
 	}
 }
 
-// unpack returns the stored record that r's line holds, or else r. Raw, where
-// there is one, comes first: with a user's key msg, the parser takes the line for klog's JSON.
+// skipsAuditPiece makes a long audit event count once. Its first piece counts as
+// an unread event until the last, which has the fields, takes its place.
+func (b *Builder) skipsAuditPiece(r *parser.Record) bool {
+	switch {
+	case !r.Truncated:
+	case r.Type == parser.TypeText && bytes.HasPrefix(r.Message, []byte("{")) && kube.IsAuditEvent(r.Message):
+		b.splitAudit++
+	case b.splitAudit == 0:
+	case r.Type == parser.TypeAudit:
+		b.splitAudit--
+		b.input.Lines--
+		b.input.AuditEvents--
+		b.unreadAudit--
+	case r.Type == parser.TypeText:
+		if r.Incomplete { // it has no end
+			b.splitAudit--
+		}
+		return true
+	}
+	return false
+}
+
+// Lacks notes that a search has left out some of the log, and why.
+func (b *Builder) Lacks(reason string) { b.lacks = append(b.lacks, reason) }
+
+// unpack returns the stored record that r's line holds, or else r.
 func (b *Builder) unpack(r *parser.Record) *parser.Record {
-	if r.Type == parser.TypeAudit {
-		return r
-	}
-	stored := b.stored.Decode(r.Raw)
-	if stored == nil && r.Type == parser.TypeText {
-		stored = b.stored.Decode(r.Message)
-	}
+	stored, _ := b.stored.Unpack(r)
 	if stored == nil {
 		return r
 	}
@@ -109,7 +133,7 @@ func (b *Builder) addDated(r *parser.Record) {
 		return
 	}
 	b.input.Records++
-	if r.Incomplete || r.Truncated {
+	if r.Incomplete || r.Truncated && r.Type != parser.TypeAudit { // whose last piece has all its fields
 		b.input.Incomplete++
 	}
 	b.input.Widen(period)

@@ -82,7 +82,10 @@ func (b *Builder) fillFindings(r *report.Report, readErr error) {
 	// What the log cannot show comes first: it qualifies all the rest.
 	w.findings = nil
 	w.cutShort(readErr)
-	w.input(b.unread, b.unreadAudit)
+	w.partialSearch(b.lacks)
+	if r.Input.Lines > 0 || len(w.findings) == 0 { // else these say why there is no line
+		w.input(b.unread, b.unreadAudit)
+	}
 	w.restamped()
 	w.wrongZone(b.zones.offset)
 	r.Findings = []report.Finding{}

@@ -25,6 +25,18 @@ func (w *writer) cutShort(err error) {
 	}
 }
 
+func (w *writer) partialSearch(reasons []string) {
+	if len(reasons) == 0 {
+		return
+	}
+	f := w.add(report.KindUnreadable, report.Warning, 0)
+	f.Title = "A search gave only a part of the log, and this report lacks the rest."
+	f.Next = []string{"Search again, over a shorter time or page by page, and give all the pages."}
+	for _, reason := range reasons {
+		f.show("%s", display.Text([]byte(reason)))
+	}
+}
+
 func (w *writer) input(unread string, unreadAudit int) {
 	in := &w.report.Input
 	switch {
