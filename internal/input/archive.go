@@ -5,13 +5,10 @@ package input
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-
-	"github.com/mholt/archives"
 )
 
 const (
@@ -36,71 +33,69 @@ var (
 )
 
 // A visitor gets the members of an archive in their order, which index counts.
-type visitor func(index int, member archives.FileInfo) error
+type visitor func(index int, member archived) error
 
-// readArchive reads the archive in, which is original less its compression.
-func (r *reader) readArchive(f *file, original content, in unpacked) error {
+// readArchive reads the archive in. whole, if not nil, is that with its compression.
+func (r *reader) readArchive(f *file, format extractor, in *peeker, whole *io.SectionReader) error {
 	if f.depth == maxLayers {
 		return errTooDeep
 	}
-	whole := original.whole
 	if whole == nil {
+		streams := isTar(in.head())
 		room := maxHeld - r.held
-		start, err := io.ReadAll(io.LimitReader(in.text, room))
+		start, err := io.ReadAll(io.LimitReader(in, room))
 		r.held += int64(len(start))
 		defer func() { r.held -= int64(len(start)) }()
 		cutShort := err != nil || int64(len(start)) == room
-		if _, streams := in.archive.(archives.Tar); cutShort && !streams {
+		if cutShort && !streams {
 			return cmp.Or(err, fmt.Errorf("a zip or 7z archive over %d MiB must be a file of its own, since its index is at its end", maxHeld>>20))
 		}
 		if cutShort {
-			return r.readOnce(f, in.archive, io.MultiReader(bytes.NewReader(start), in.text))
+			return r.readOnce(f, format, io.MultiReader(bytes.NewReader(start), in))
 		}
 		whole = io.NewSectionReader(bytes.NewReader(start), 0, int64(len(start)))
 	}
 	return r.readInOrder(f, func(visit visitor) error {
-		fresh := func() *io.SectionReader { return io.NewSectionReader(whole, 0, whole.Size()) }
-		return r.unpack(content{Reader: fresh(), whole: whole}, 0, func(in unpacked) error {
-			if in.whole != nil {
-				return r.extract(in.archive, fresh(), visit)
-			}
-			return r.extract(in.archive, in.text, visit)
-		})
+		plain, layers, err := decompress(io.NewSectionReader(whole, 0, whole.Size()), false, 0)
+		if err != nil {
+			return err
+		}
+		if layers == 0 {
+			return r.extract(format, io.NewSectionReader(whole, 0, whole.Size()), visit)
+		}
+		return r.extract(format, plain, visit)
 	})
 }
 
 // extract makes one pass. It ends early if visit returns fs.SkipAll.
-func (r *reader) extract(archive archives.Extractor, in io.Reader, visit visitor) error {
-	if archive == nil {
-		return errors.New("the archive changed while it was read")
-	}
-	var stop error
-	var declared uint64
+func (r *reader) extract(format extractor, in io.Reader, visit visitor) error {
+	var declared int64
 	index := 0
-	err := archive.Extract(r.ctx, in, func(_ context.Context, member archives.FileInfo) error {
+	err := format(in, func(member archived) (err error) {
 		if member.IsDir() {
 			return nil
 		}
-		if index++; index > maxMembers {
-			stop = errTooMany
-			return stop
+		index++
+		if index > maxMembers {
+			return errTooMany
 		}
-		if declared += uint64(member.Size()); member.Size() >= 0 && declared <= uint64(maxUnpacked) {
-			stop = cmp.Or(visit(index, member), r.stopped())
+		fits := member.Size() >= 0 && member.Size() <= maxUnpacked-declared
+		if fits {
+			declared += member.Size()
+			err = cmp.Or(visit(index, member), r.stopped())
 		}
-		if member.Size() < 0 || declared > uint64(maxUnpacked) || r.unpacked > maxUnpacked {
-			stop = fmt.Errorf("%w of %d GiB; the rest was not read", errUnpacksMuch, maxUnpacked>>30)
+		if !fits || r.unpacked > maxUnpacked {
+			return fmt.Errorf("%w of %d GiB; the rest was not read", errUnpacksMuch, maxUnpacked>>30)
 		}
-		return stop
+		return err
 	})
-	_, seeks := in.(io.Seeker)
-	switch {
-	case errors.Is(stop, fs.SkipAll):
+	if errors.Is(err, fs.SkipAll) {
 		return nil
-	case stop == nil && err == nil && !seeks:
+	}
+	if _, seeks := in.(io.Seeker); err == nil && !seeks {
 		_, err = io.Copy(io.Discard, io.LimitReader(in, maxHeld)) // a compression's checksum comes last
 	}
-	return cmp.Or(stop, err)
+	return err
 }
 
 // readInOrder lists an archive, and then reads each log oldest file first. A
@@ -108,7 +103,7 @@ func (r *reader) extract(archive archives.Extractor, in io.Reader, visit visitor
 func (r *reader) readInOrder(archive *file, pass func(visitor) error) error {
 	var queue []*file
 	waiting, done := map[int]*file{}, r.done
-	broken := pass(func(index int, member archives.FileInfo) error {
+	broken := pass(func(index int, member archived) error {
 		if f := r.memberOf(archive, member); f != nil {
 			f.index = index
 			queue, waiting[index] = append(queue, f), f
@@ -122,7 +117,7 @@ func (r *reader) readInOrder(archive *file, pass func(visitor) error) error {
 	for len(queue) > 0 {
 		r.done = done // the progress starts again
 		left := len(queue)
-		err := pass(func(index int, member archives.FileInfo) error {
+		err := pass(func(index int, member archived) error {
 			if f := waiting[index]; f == queue[0] {
 				r.readMember(f, member)
 				queue = queue[1:]
@@ -153,9 +148,9 @@ func (r *reader) readInOrder(archive *file, pass func(visitor) error) error {
 }
 
 // readOnce reads the members in the order in which they come.
-func (r *reader) readOnce(archive *file, format archives.Extractor, in io.Reader) error {
+func (r *reader) readOnce(archive *file, format extractor, in io.Reader) error {
 	latest := map[string]place{} // of each log
-	return r.extract(format, in, func(_ int, member archives.FileInfo) error {
+	return r.extract(format, in, func(_ int, member archived) error {
 		f := r.memberOf(archive, member)
 		if f == nil {
 			return nil

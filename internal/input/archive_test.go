@@ -1,15 +1,17 @@
 package input
 
 import (
+	"archive/zip"
+	"bytes"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/mholt/archives"
 )
 
 const (
@@ -69,9 +71,8 @@ func TestPodsInEveryContainer(t *testing.T) {
 	for name, pack := range map[string]func() string{
 		"tar": func() string { return tarOf(members...) },
 		"tgz": func() string { return gz(tarOf(members...)) },
-		"zst": func() string { return compress(archives.Zstd{}, tarOf(members...)) },
-		"xz":  func() string { return compress(archives.Xz{}, tarOf(members...)) },
-		"bz2": func() string { return compress(archives.Bz2{}, tarOf(members...)) },
+		"zst": func() string { return compress("zst", tarOf(members...)) },
+		"xz":  func() string { return compress("xz", tarOf(members...)) },
 		"zip": func() string { return zipOf(members...) },
 	} {
 		random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
@@ -80,6 +81,42 @@ func TestPodsInEveryContainer(t *testing.T) {
 		readAll(t, Source{Names: []string{"a"}}).check(t, name, under("a/", want))
 		readAll(t, Source{Names: []string{"b"}}).check(t, name+" in a zip", under("b/inner/", want))
 		readAll(t, Source{Stdin: strings.NewReader(packed)}).check(t, name+" from a pipe", want)
+	}
+}
+
+// The files are from tar, bzip2 and 7-Zip. Each holds logs/a.log and logs/a.log.1.
+func TestArchivesOfOtherTools(t *testing.T) {
+	want := recordsOf(t, strings.Repeat("older\n", 100)+strings.Repeat("newer\n", 100))
+	for _, name := range []string{"logs.tar.bz2", "logs.7z", "bzip2.zip"} {
+		packed, err := os.ReadFile("testdata/" + name)
+		must(err)
+		readAll(t, Source{Names: []string{"testdata/" + name}}).check(t, name, map[string][]string{"testdata/" + name + "/logs/a.log": want})
+		readAll(t, Source{Stdin: bytes.NewReader(packed)}).check(t, name+" from a pipe", map[string][]string{"logs/a.log": want})
+	}
+}
+
+func TestZipMethods(t *testing.T) {
+	read := func(method uint16, format string) result {
+		var out bytes.Buffer
+		w := zip.NewWriter(&out)
+		const text = "one\n"
+		packed := compress(format, text)
+		entry, err := w.CreateRaw(&zip.FileHeader{
+			Name: "a.log", Method: method, CRC32: crc32.ChecksumIEEE([]byte(text)),
+			CompressedSize64: uint64(len(packed)), UncompressedSize64: uint64(len(text)),
+		})
+		must(err)
+		_, err = io.WriteString(entry, packed)
+		must(err)
+		must(w.Close())
+		return readAll(t, Source{Stdin: &out})
+	}
+	read(93, "zst").check(t, "zstd", map[string][]string{"a.log": recordsOf(t, "one")})
+	read(95, "xz").check(t, "xz", map[string][]string{"a.log": recordsOf(t, "one")})
+	for method := range zipMethods {
+		if got := read(method, "gz"); !strings.HasPrefix(fmt.Sprint(got.err), "a.log: ") {
+			t.Errorf("method %d, of other data: %v", method, got.err)
+		}
 	}
 }
 

@@ -32,16 +32,17 @@ func (r *reader) read(f *file, in content) error {
 		r.skip(f.path, "a copy of "+shown(filepath.Base(f.copyOf.path)))
 		return nil
 	}
-	return r.unpack(in, 0, func(plain unpacked) error {
-		if plain.archive != nil {
-			return r.readArchive(f, in, plain)
-		}
-		text := plain.text
-		if f.depth > 0 {
-			text = newPeeker(limited{r, text}, false)
-		}
-		return r.readText(f, decode(text))
-	})
+	text, _, err := decompress(in, in.live, 0)
+	if err != nil {
+		return err
+	}
+	if format := extractorOf(text.head()); format != nil {
+		return r.readArchive(f, format, text, in.whole)
+	}
+	if f.depth > 0 {
+		text = newPeeker(limited{r, text}, false)
+	}
+	return r.readText(f, decode(text))
 }
 
 func (r *reader) readText(f *file, text *peeker) error {

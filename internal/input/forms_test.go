@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mholt/archives"
-
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -40,8 +38,8 @@ func same(t *testing.T, name, text string, want []string) {
 
 func TestCompressions(t *testing.T) {
 	lines, _ := sample(t)
-	for _, format := range []archives.Compression{archives.Zstd{}, archives.Xz{}, archives.Bz2{}, archives.Lz4{}} {
-		same(t, format.Extension(), compress(format, joined(lines)), recordsOf(t, joined(lines)))
+	for format := range compressors {
+		same(t, format, compress(format, joined(lines)), recordsOf(t, joined(lines)))
 	}
 	if got := recordsOf(t, "x^ starts like zlib\n"); !strings.Contains(got[0], "x^ starts") {
 		t.Errorf("got %q", got)

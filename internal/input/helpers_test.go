@@ -4,7 +4,9 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mholt/archives"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
 
 	"klogstitch.example/klogstitch/internal/encode"
 	"klogstitch.example/klogstitch/parser"
@@ -128,9 +132,16 @@ func zipOf(members ...member) string {
 	return out.String()
 }
 
-func compress(format archives.Compressor, content string) string {
+var compressors = map[string]func(io.Writer) (io.WriteCloser, error){
+	"gz":  func(out io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(out), nil },
+	"zst": func(out io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(out) },
+	"xz":  func(out io.Writer) (io.WriteCloser, error) { return xz.NewWriter(out) },
+	"lz4": func(out io.Writer) (io.WriteCloser, error) { return lz4.NewWriter(out), nil },
+}
+
+func compress(format, content string) string {
 	var out bytes.Buffer
-	w, err := format.OpenWriter(&out)
+	w, err := compressors[format](&out)
 	must(err)
 	_, err = w.Write([]byte(content))
 	must(err)
@@ -138,7 +149,7 @@ func compress(format archives.Compressor, content string) string {
 	return out.String()
 }
 
-func gz(content string) string { return compress(archives.Gz{}, content) }
+func gz(content string) string { return compress("gz", content) }
 
 func must(err error) {
 	if err != nil {

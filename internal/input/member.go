@@ -6,27 +6,24 @@ import (
 	"errors"
 	"io"
 	"path"
-
-	"github.com/klauspost/compress/zip"
-	"github.com/mholt/archives"
 )
 
 // memberOf returns nil for a member that is no file, and says so.
-func (r *reader) memberOf(archive *file, member archives.FileInfo) *file {
-	name := path.Clean("/" + member.NameInArchive)
+func (r *reader) memberOf(archive *file, member archived) *file {
+	name := path.Clean("/" + member.path)
 	f := &file{path: archive.path + name, size: member.Size(), depth: archive.depth + 1, place: placeOf(name)}
 	if archive.path == StdinName {
 		f.path = name[1:]
 	}
-	if !member.Mode().IsRegular() || member.LinkTarget != "" {
+	if !member.Mode().IsRegular() || member.isLink {
 		r.skip(f.path, "a link or a special file")
 		return nil
 	}
 	return f
 }
 
-func (r *reader) readMember(f *file, member archives.FileInfo) {
-	in, err := open(member)
+func (r *reader) readMember(f *file, member archived) {
+	in, err := member.open()
 	if err == nil {
 		defer in.Close()
 		err = r.read(f, content{Reader: in})
@@ -41,15 +38,8 @@ func (r *reader) failMember(f *file, err error) {
 	}
 }
 
-func open(member archives.FileInfo) (io.ReadCloser, error) {
-	if header, isZip := member.Header.(zip.FileHeader); isZip && header.Flags&1 != 0 {
-		return nil, errors.New("it is encrypted: unzip it first")
-	}
-	return member.Open()
-}
-
-func contentsOf(member archives.FileInfo) ([]byte, error) {
-	in, err := open(member)
+func contentsOf(member archived) ([]byte, error) {
+	in, err := member.open()
 	if err != nil {
 		return nil, err
 	}
