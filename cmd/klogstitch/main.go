@@ -46,9 +46,7 @@ From Kubernetes 1.31 on, the server prints traces only with --vmodule=trace=2.`,
 	}
 	root.SetVersionTemplate("klogstitch {{.Version}}\n")
 	root.SetGlobalNormalizationFunc(underscores)
-	root.AddCommand(newParseCommand())
-	root.AddCommand(newReportCommand())
-	root.AddCommand(newShipCommand())
+	root.AddCommand(newParseCommand(), newReportCommand(), newShipCommand())
 	return root
 }
 

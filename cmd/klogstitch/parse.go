@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,12 +37,7 @@ From a pipe, each record of a log is printed as soon as it is whole.`,
 			out := recordWriter{out: cmd.OutOrStdout(), shaper: pipeline.Shaper(false)}
 			redactor := redact.New(pipeline.Redact)
 			source := sourceOf(cmd, names, pipeline.NeededParser())
-			var quiet quietPipe
-			source.Progress = func(done, _ int64) { quiet.progress(done) }
-			source.Idle = func() error {
-				quiet.idle(cmd.Context())
-				return out.flush()
-			}
+			source.Idle = out.flush
 			leftOut := 0
 			var stored ndjson.Decoder
 			err := input.Read(cmd.Context(), source, func(r *parser.Record) error {
@@ -65,11 +59,11 @@ From a pipe, each record of a log is printed as soon as it is whole.`,
 				}
 				return out.write(r, keys)
 			})
-			if errors.Is(err, context.Canceled) && quiet.isIdle() && len(names) <= 1 {
+			if errors.Is(err, input.ErrFollowed) {
 				err = nil
 			}
-			if err = errors.Join(err, out.flush()); err == nil && leftOut > 0 {
-				fmt.Fprintf(cmd.ErrOrStderr(), "klogstitch: records left out, as asked: %d\n", leftOut)
+			if err = errors.Join(err, out.flush()); err == nil {
+				tellLeftOut(source.Warn, leftOut)
 			}
 			return err
 		},
@@ -77,6 +71,12 @@ From a pipe, each record of a log is printed as soon as it is whole.`,
 	bindInputOptions(cmd, &pipeline)
 	bindOptions(cmd, pipeline.RecordOptions())
 	return cmd
+}
+
+func tellLeftOut(warn func(string), records int) {
+	if records > 0 {
+		warn(fmt.Sprintf("records left out, as asked: %d", records))
+	}
 }
 
 // recordWriter encodes straight into its buffer, which bufio.Writer would copy.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,10 +60,10 @@ func (c *shipCommand) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return usageError{err}
 	}
-	stderr, bar := cmd.ErrOrStderr(), newProgressBar(cmd.ErrOrStderr())
+	warn, bar := warner(cmd.ErrOrStderr()), newProgressBar(cmd.ErrOrStderr())
 	shipper := ship.New(to, ship.Config{
 		RetryFor: c.retryFor, Keeps: c.pipeline.Keeps, KeepRaw: c.pipeline.Parser.KeepRaw,
-		Shape: c.pipeline.Shape, Redact: c.pipeline.Redact, Warn: warner(stderr),
+		Shape: c.pipeline.Shape, Redact: c.pipeline.Redact, Warn: warn,
 	})
 	// What was read before an interrupt still gets its chance.
 	sending, stop := withGrace(cmd.Context(), c.sink.Timeout)
@@ -73,13 +72,8 @@ func (c *shipCommand) run(cmd *cobra.Command, names []string) error {
 	source := sourceOf(cmd, slices.Compact(names), c.pipeline.Parser)
 	source.Parser.KeepRaw = true // a stored record is sent as its line stands
 	source.NamesApart = true     // joining would change the ids of a file that was shipped alone
-	var quiet quietPipe
-	source.Progress = func(done, total int64) {
-		quiet.progress(done)
-		bar.update(done, total)
-	}
+	source.Progress = bar.update
 	source.Idle = func() error {
-		quiet.idle(cmd.Context())
 		if shipper.Idle(sending); shipper.Err() != nil {
 			return errRestUnread // a pipe may never end
 		}
@@ -101,13 +95,14 @@ func (c *shipCommand) run(cmd *cobra.Command, names []string) error {
 	if isClosedPipe(shipper.Err()) {
 		return shipper.Err()
 	}
-	if errors.Is(readErr, context.Canceled) {
-		if readErr = fmt.Errorf("interrupted: %w", errRestUnread); len(names) <= 1 && quiet.isIdle() {
-			fmt.Fprintln(stderr, "klogstitch:", readErr)
-			readErr = nil // the usual end of following a log
-		}
+	interrupted := fmt.Errorf("interrupted: %w", errRestUnread)
+	if errors.Is(readErr, input.ErrFollowed) {
+		warn(interrupted.Error())
+		readErr = nil
+	} else if errors.Is(readErr, context.Canceled) {
+		readErr = interrupted
 	}
-	return errors.Join(readErr, to.Close(), shipper.Err(), summarize(stderr, shipper.Totals()))
+	return errors.Join(readErr, to.Close(), shipper.Err(), summarize(warn, shipper.Totals()))
 }
 
 // checkNotAnInput keeps the file sink from appending to a log that is being read.
@@ -143,14 +138,12 @@ func withGrace(ctx context.Context, grace time.Duration) (context.Context, func(
 }
 
 // summarize prints the counts, or returns them as an error if records are missing.
-func summarize(out io.Writer, t ship.Totals) error {
-	if t.LeftOut > 0 {
-		fmt.Fprintf(out, "klogstitch: records left out, as asked: %d\n", t.LeftOut)
-	}
+func summarize(warn func(string), t ship.Totals) error {
+	tellLeftOut(warn, t.LeftOut)
 	if missing := t.Refused + t.Abandoned; missing > 0 {
 		return fmt.Errorf("%d of %d records were not delivered (%d refused, %d given up on)",
 			missing, missing+t.Delivered, t.Refused, t.Abandoned)
 	}
-	fmt.Fprintf(out, "klogstitch: records delivered: %d\n", t.Delivered)
+	warn(fmt.Sprintf("records delivered: %d", t.Delivered))
 	return nil
 }

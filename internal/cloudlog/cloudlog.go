@@ -97,12 +97,10 @@ func isJSON(head []byte) bool {
 	switch {
 	case len(first) == 0:
 		return w.inList || errors.Is(err, errCutOff)
-	case first.has("_shards", "_scroll_id"):
+	case first.has("_shards", "_scroll_id"), cloudOf(first, w.inList) != nil:
 		return true
 	case searchError(first) != nil: // a program's own log may start with such a line
-		return first.object("error").has("root_cause") || json.Valid(bytes.TrimPrefix(head, []byte(byteOrderMark)))
-	case cloudOf(first, w.inList) != nil:
-		return true
+		return first.object("error").has("root_cause") || json.Valid(withoutMark(head))
 	}
 	firstLine, _, _ := bytes.Cut(bytes.TrimLeft(head, byteOrderMark+" \t\r\n"), []byte("\n"))
 	oneToALine := !w.inList && len(bytes.TrimSpace(firstLine)) > 1

@@ -42,7 +42,7 @@ func IsCSV(head []byte) bool { return tableOf(head) != nil }
 
 func tableOf(head []byte) *table {
 	titleLines, hasTitle := 0, false
-	rest := bytes.TrimPrefix(head, []byte(byteOrderMark))
+	rest := withoutMark(head)
 	for line := range bytes.Lines(rest) {
 		if titleLines > maxTitleLines || order.IsLogLine(line) {
 			break

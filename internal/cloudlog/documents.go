@@ -36,16 +36,15 @@ var (
 		[]string{"kubernetes", "labels", "id", "stream", "logtag", "partial_message", "partial_last"})
 )
 
-// zonedLayouts and localLayouts are the times that stores and viewers write.
-// One that puts day and month in either order is not among them.
-var (
-	zonedLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00"}
-	localLayouts = []string{time.DateTime, "2006-01-02T15:04:05", "2006/01/02 15:04:05", "Jan 2, 2006 @ 15:04:05"}
-)
+// timeLayouts are those that stores and viewers write. One that puts day and month in either order is not among them.
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00",
+	time.DateTime, "2006-01-02T15:04:05", "2006/01/02 15:04:05", "Jan 2, 2006 @ 15:04:05",
+}
 
 // isDocument tells a shipper's document from an application's own JSON log.
 func isDocument(o object, inList bool) bool {
-	if o.has("_source", "_index") || o.isRecord() || o.has("auditID") || o.nestedAuditEvent() != nil {
+	if o.isHit() || o.isRecord() || o.has("auditID") || o.nestedAuditEvent() != nil {
 		return true
 	}
 	flat := o.flat()
@@ -59,7 +58,7 @@ func isDocument(o object, inList bool) bool {
 // isForTheParser reports whether a file of JSON lines is one that the parser
 // reads as it comes: stored records, audit events, or Docker's own.
 func isForTheParser(first object, head []byte) bool {
-	if first.has("_source", "_index") {
+	if first.isHit() {
 		return false
 	}
 	isDocker := !slices.ContainsFunc(first, func(m member) bool { return !slices.Contains(dockerKeys, m.key) })
@@ -71,13 +70,11 @@ func isForTheParser(first object, head []byte) bool {
 // document takes a document apart, or the hit of a search that holds one. A
 // stored record, or an entry that the shipper has parsed, stays whole.
 func document(o object) entry {
-	if o.has("_source", "_index") {
-		if source := o.object("_source"); len(source) > 0 {
-			o = source
-		}
+	if source := o.object("_source"); len(source) > 0 && o.isHit() {
+		o = source
 	}
 	flat := o.flat()
-	e := entry{at: flat.anyTime(time.UTC, timeKeys...)}
+	e := entry{at: flat.writtenAt()}
 	if o.isRecord() {
 		e.text = []byte(o.String())
 		return e
@@ -107,6 +104,9 @@ func isShippersKey(key string) bool {
 	root, _, _ := strings.Cut(key, ".")
 	return strings.HasPrefix(key, "_") || slices.Contains(shipperKeys, root)
 }
+
+// isHit recognises an element of the answer to a search.
+func (o object) isHit() bool { return o.has("_source", "_index") }
 
 // isRecord recognises a record of klogstitch, also one nested under a key.
 func (o object) isRecord() bool {
@@ -161,10 +161,10 @@ func (o object) string(keys ...string) string {
 	return blank
 }
 
-// anyTime returns the first of the keys that holds a time, or the zero time.
-func (o object) anyTime(zone *time.Location, keys ...string) time.Time {
-	for _, key := range keys {
-		if at := parseTime(o.text(key), zone); !at.IsZero() {
+// writtenAt returns the first of the timeKeys that holds a time, or the zero time.
+func (o object) writtenAt() time.Time {
+	for _, key := range timeKeys {
+		if at := parseTime(o.text(key), time.UTC); !at.IsZero() {
 			return at
 		}
 	}
@@ -175,11 +175,9 @@ func parseTime(text string, zone *time.Location) time.Time {
 	if text == "" {
 		return time.Time{}
 	}
-	for _, layouts := range [][]string{zonedLayouts, localLayouts} {
-		for _, layout := range layouts {
-			if at, err := time.ParseInLocation(layout, text, zone); err == nil {
-				return at.UTC()
-			}
+	for _, layout := range timeLayouts {
+		if at, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return at.UTC()
 		}
 	}
 	// A number counts from 1970, in the unit that puts it between 2001 and 2128.

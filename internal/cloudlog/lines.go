@@ -13,35 +13,29 @@ import (
 
 // readEntries passes each entry of an export to add.
 func readEntries(r io.Reader, add func(entry) error) (Search, error) {
-	var failedSearch error
+	lines := bufio.NewReaderSize(r, maxTextBytes)
+	source := &source{reader: lines}
+	var failedSearch, err error
 	w := &walker{visit: func(o object, inList bool) error {
+		source.entryBytes = 0
 		if err := searchError(o); err != nil && !inList {
 			failedSearch = cmp.Or(failedSearch, err) // the pages after it may be sound
 			return nil
 		}
 		return add(entryOf(o, inList))
 	}}
-	lines := bufio.NewReaderSize(r, maxTextBytes)
 	head, _ := lines.Peek(maxTextBytes) // an error comes again with the next read
-	var err error
-	if first, _, whole := bytes.Cut(bytes.TrimSpace(head), []byte("\n")); whole && isEntry(first) {
+	first, _, whole := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	if whole && isEntry(first) {
 		err = readLines(lines, w, add)
 	} else {
-		err = readDocuments(lines, w)
+		_, _ = lines.Discard(len(head) - len(withoutMark(head))) // cannot fail after Peek
+		err = w.walk(source)
 	}
-	return w.search, errors.Join(failedSearch, err)
-}
-
-func readDocuments(lines *bufio.Reader, w *walker) error {
-	if start, _ := lines.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-		_, _ = lines.Discard(len(start)) // cannot fail after Peek
-	}
-	source := &source{reader: lines, entries: &w.count}
-	err := w.walk(source)
 	if source.cut > 0 {
 		err = errors.Join(err, fmt.Errorf("cloud log export: texts over %d MiB, whose rest was left out: %d", maxTextBytes>>20, source.cut))
 	}
-	return err
+	return w.search, errors.Join(failedSearch, err)
 }
 
 func isEntry(line []byte) bool {

@@ -4,6 +4,7 @@ package cloudlog
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -140,21 +141,14 @@ func (o object) String() string {
 	members := make([]string, len(o))
 	for i, m := range o {
 		key, _ := json.Marshal(m.key) // a string always encodes
-		value := oneLine(m.value)
-		if value == "" {
-			value = "null"
-		}
-		members[i] = string(key) + ":" + value
+		members[i] = string(key) + ":" + cmp.Or(oneLine(m.value), "null")
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }
 
 func oneLine(value []byte) string {
-	if !bytes.ContainsAny(value, " \t\r\n") {
-		return string(value)
-	}
 	var compact bytes.Buffer
-	if json.Compact(&compact, value) != nil {
+	if !bytes.ContainsAny(value, " \t\r\n") || json.Compact(&compact, value) != nil {
 		return string(value)
 	}
 	return compact.String()

@@ -18,10 +18,8 @@ var errTooLarge = fmt.Errorf("an entry is over %d MiB; the rest was not read", m
 // source cuts strings at maxTextBytes, and ends at an entry that is still too large.
 type source struct {
 	reader     io.Reader
-	cut        int  // strings so far
-	entries    *int // that the decoder has finished
-	entry      int  // the one that it is in
-	entryBytes int
+	cut        int // strings so far
+	entryBytes int // since its reader last set it to 0
 
 	quoted    bool
 	textBytes int // of the current string
@@ -30,9 +28,6 @@ type source struct {
 }
 
 func (s *source) Read(p []byte) (n int, err error) {
-	if s.entry != *s.entries {
-		s.entry, s.entryBytes = *s.entries, 0
-	}
 	if s.entryBytes > maxEntryBytes {
 		return 0, errTooLarge
 	}

@@ -29,6 +29,8 @@ var (
 
 const byteOrderMark = "\xef\xbb\xbf"
 
+func withoutMark(text []byte) []byte { return bytes.TrimPrefix(text, []byte(byteOrderMark)) }
+
 // lenient lets through what a log may hold.
 var lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 
@@ -44,7 +46,7 @@ type walker struct {
 }
 
 func (w *walker) walkText(text []byte) error {
-	return w.walk(bytes.NewBuffer(slices.Clip(bytes.TrimPrefix(text, []byte(byteOrderMark)))))
+	return w.walk(bytes.NewBuffer(slices.Clip(withoutMark(text))))
 }
 
 // walk visits every entry in r. It returns visit's error, or what is wrong with the export.

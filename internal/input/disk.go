@@ -105,10 +105,7 @@ func (r *reader) readFromDisk(f *file) error {
 
 // asRegular returns in if it is a regular file, and how far it has been read.
 func asRegular(in io.Reader) (file *os.File, start, size int64) {
-	file, ok := in.(*os.File)
-	if !ok {
-		return nil, 0, 0
-	}
+	file, _ = in.(*os.File) // the methods of a nil one fail
 	info, err := file.Stat()
 	start, seekErr := file.Seek(0, io.SeekCurrent)
 	if err != nil || seekErr != nil || !info.Mode().IsRegular() {

@@ -23,6 +23,10 @@ const maxStoredBytes = 16 << 20
 // maxWarnings is how many skipped files are named. The rest are counted.
 const maxWarnings = 50
 
+// ErrFollowed takes the place of [context.Canceled] if the only input was a pipe that
+// had nothing more to give. That is the usual end of following a log.
+var ErrFollowed = fmt.Errorf("%w", context.Canceled)
+
 // Source says what to read.
 type Source struct {
 	Names  []string // files and folders; none means Stdin
@@ -52,6 +56,9 @@ type Source struct {
 // error names it. An error from emit or Idle ends the reading at once. When ctx
 // ends, what waits is emitted and ctx's error returned.
 func Read(ctx context.Context, source Source, emit func(*parser.Record) error) error {
+	if source.Warn == nil {
+		source.Warn = func(string) {}
+	}
 	r := reader{ctx: ctx, source: source}
 	take := func(record *parser.Record) {
 		if r.stop == nil {
@@ -77,12 +84,16 @@ func Read(ctx context.Context, source Source, emit func(*parser.Record) error) e
 
 	r.tellOfAnswers()
 	if r.skipped > maxWarnings {
-		r.warn("", fmt.Sprintf("further files that were skipped: %d", r.skipped-maxWarnings))
+		r.source.Warn(fmt.Sprintf("further files that were skipped: %d", r.skipped-maxWarnings))
 	}
 	if r.logs == 0 && len(r.failures) == 0 && r.stopped() == nil {
 		return describe(strings.Join(names, ", "), errors.New("found no log in it"))
 	}
-	return errors.Join(append(r.failures, r.stopped())...)
+	stopped := r.stopped()
+	if errors.Is(stopped, context.Canceled) && r.quiet && len(names) == 1 {
+		stopped = ErrFollowed
+	}
+	return errors.Join(append(r.failures, stopped)...)
 }
 
 type reader struct {
@@ -98,6 +109,7 @@ type reader struct {
 	answers       []answer
 	logs, skipped int
 	done, total   int64
+	quiet         bool // a pipe has paused, for longer than between two blocks
 
 	held     int64 // bytes of archives in memory
 	unpacked int64 // bytes from the outermost archive so far
@@ -124,14 +136,7 @@ func (r *reader) skip(path, reason string) {
 	}
 }
 
-func (r *reader) warn(path, message string) {
-	if path != "" {
-		message = shown(path) + ": " + message
-	}
-	if r.source.Warn != nil {
-		r.source.Warn(message)
-	}
-}
+func (r *reader) warn(path, message string) { r.source.Warn(shown(path) + ": " + message) }
 
 func describe(path string, err error) error {
 	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one is about another file
@@ -154,6 +159,7 @@ func shown(path string) string {
 // progress counts n bytes as read.
 func (r *reader) progress(n int) {
 	r.done += int64(n)
+	r.quiet = false
 	if r.source.Progress != nil {
 		r.source.Progress(r.done, r.total)
 	}

@@ -162,3 +162,22 @@ func TestRedirectedStdinIsReadOnce(t *testing.T) {
 	defer in.Close()
 	readAll(t, Source{Names: []string{StdinName, StdinName}, Stdin: in}).check(t, "twice", map[string][]string{StdinName: recordsOf(t, "one")})
 }
+
+func TestInterruptOfAQuietPipeEndsFollowing(t *testing.T) {
+	for pause, want := range map[time.Duration]bool{idleCheck / 2: false, 2 * idleCheck: true} {
+		synctest.Test(t, func(t *testing.T) {
+			in, out := io.Pipe()
+			defer out.Close()
+			ctx, interrupt := context.WithCancel(t.Context())
+			go func() {
+				time.Sleep(time.Second)
+				_, _ = io.WriteString(out, "a\n") // the pause counts from here
+				time.AfterFunc(pause, interrupt)
+			}()
+			err := Read(ctx, Source{Stdin: in}, func(*parser.Record) error { return nil })
+			if !errors.Is(err, context.Canceled) || errors.Is(err, ErrFollowed) != want {
+				t.Errorf("after %v: %v", pause, err)
+			}
+		})
+	}
+}

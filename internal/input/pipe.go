@@ -108,6 +108,7 @@ func (p *pipe) next() block {
 		case <-r.ctx.Done():
 		case now := <-time.After(idleCheck):
 			if len(p.blocks) == 0 {
+				r.quiet = true
 				r.parser.Expire(now)
 			}
 		}

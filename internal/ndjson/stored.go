@@ -27,6 +27,9 @@ func MayHoldRecords(text []byte) bool {
 // Unpack returns the stored record that the parser has read as r, and its JSON,
 // or nil if r is an entry of a log. The record is valid as that of Decode.
 func (d *Decoder) Unpack(r *parser.Record) (stored *parser.Record, line []byte) {
+	if r.Type == parser.TypeAudit {
+		return nil, nil // no record starts as an event does, and a search of each would slow a report by a tenth
+	}
 	// Raw comes first: with a user's key msg, the parser takes the line for klog's JSON.
 	if stored = d.Decode(r.Raw); stored != nil {
 		return stored, r.Raw

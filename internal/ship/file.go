@@ -42,17 +42,11 @@ func (f *fileState) hold(r *record) bool {
 	if len(f.held) == 0 {
 		f.heldSince = time.Now()
 	}
-	kept := *r
-	for _, text := range []*[]byte{&kept.Message, &kept.Raw, &kept.Writer, &kept.Caller, &kept.Err, &kept.stored} {
-		*text = bytes.Clone(*text)
-		f.heldBytes += len(*text)
-	}
-	kept.Fields = nil
+	f.held = append(f.held, record{*r.Clone(), bytes.Clone(r.stored), r.nestedUnder})
+	f.heldBytes += len(r.Message) + len(r.Raw) + len(r.Writer) + len(r.Caller) + len(r.Err) + len(r.stored)
 	for _, field := range r.Fields {
-		kept.Fields = append(kept.Fields, parser.Field{Key: bytes.Clone(field.Key), Value: bytes.Clone(field.Value)})
 		f.heldBytes += len(field.Key) + len(field.Value)
 	}
-	f.held = append(f.held, kept)
 	return true
 }
 
