@@ -132,6 +132,7 @@ func zipOf(members ...member) string {
 	return out.String()
 }
 
+//nolint:unparam // the rows share one signature
 var compressors = map[string]func(io.Writer) (io.WriteCloser, error){
 	"gz":  func(out io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(out), nil },
 	"zst": func(out io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(out) },

@@ -19,6 +19,8 @@ import (
 )
 
 // compressions go by their magic numbers. Brotli and zlib have none that a line of text could not start with.
+//
+//nolint:unparam // the rows share one signature
 var compressions = map[string]func(io.Reader) (io.Reader, error){
 	"\x1f\x8b":         func(in io.Reader) (io.Reader, error) { return gzip.NewReader(in) },
 	"\xfd7zXZ\x00":     func(in io.Reader) (io.Reader, error) { return xz.NewReader(in, 0) },
