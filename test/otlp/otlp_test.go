@@ -3,7 +3,9 @@
 package otlp
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -76,9 +78,13 @@ func (c *collected) addSpans(traces ptrace.Traces) {
 	}
 }
 
-// sendLog parses text, calls see for each record, and makes one attempt at all of them.
+// sendLog makes one attempt at the records of text.
 func sendLog(t *testing.T, s sink.Sink, text string, see func(*parser.Record)) sink.Result {
-	var items [][]byte
+	return s.Send(t.Context(), encodeLog(s, text, see))
+}
+
+// encodeLog parses text, and calls see for each record.
+func encodeLog(s sink.Sink, text string, see func(*parser.Record)) (items [][]byte) {
 	p := parser.New(parser.Options{}, func(r *parser.Record) {
 		if item := s.Encode(nil, sinktest.Document(len(items), r)); len(item) > 0 {
 			items = append(items, item)
@@ -89,7 +95,7 @@ func sendLog(t *testing.T, s sink.Sink, text string, see func(*parser.Record)) s
 	})
 	p.Feed(parser.Line{Text: []byte(text)}, sinktest.Time)
 	p.Flush()
-	return s.Send(t.Context(), items)
+	return items
 }
 
 func export(t *testing.T, text string, see func(*parser.Record), settings ...string) collected {
@@ -291,24 +297,100 @@ func TestAnswers(t *testing.T) {
 	f(ok, sinktest.Answer(400, "\x12"+string(rune(len(tooLong)))+tooLong), 2, 0, 1, "max entry size")
 	f(sinktest.Answer(400, "bad"), sinktest.Answer(503, ""), 2, 3, 0, "503")
 	f(sinktest.Answer(404, ""), ok, 1, 3, 0, "set option signals")
+
+	const unknown, exhausted, precondition, internal, unavailable, unauthenticated = 2, 8, 9, 13, 14, 16
+	for _, final := range []handler{
+		failure(500, internal, "no"), failure(500, precondition, "no"),
+		failure(500, unknown, "not retryable error: Permanent error: no"),
+	} {
+		f(ok, final, 2, 0, 3, "/v1/logs answered 500 Internal Server Error: no")
+		f(final, ok, 2, 0, 1, "/v1/traces answered 500 Internal Server Error: no")
+		f(final, final, 2, 0, 3, "500")
+	}
+	for _, passing := range []handler{
+		sinktest.Answer(500, ""), sinktest.Answer(500, "Permanent error: a proxy's text"), sinktest.Answer(500, `{"code":13}`),
+		failure(500, unknown, "sending_queue is full"), failure(500, unavailable, "data refused due to high memory usage"), // before 0.98
+		failure(503, unavailable, "sending queue is full"), failure(429, exhausted, "Permanent error: over the rate limit"),
+		failure(401, unauthenticated, "Permanent error: the token has expired"),
+	} {
+		f(ok, passing, 2, 3, 0, "/v1/logs answered")
+		f(passing, ok, 1, 3, 0, "/v1/traces answered")
+	}
+}
+
+// failure answers with a google.rpc.Status.
+func failure(status int, code byte, message string) func(http.ResponseWriter, sinktest.Request) {
+	body := binary.AppendUvarint([]byte{0x08, code, 0x12}, uint64(len(message)))
+	return sinktest.Answer(status, string(body)+message, "Content-Type", "application/x-protobuf")
+}
+
+// Whichever requests fail, and whichever items are retried together, the back
+// end takes no span or log record twice, and each that it lacks is counted.
+func TestRetriesRepeatNeitherSignal(t *testing.T) {
+	const traces = 20
+	for seed := range uint64(40) {
+		refusedPath := []string{"", "/v1/traces", "/v1/logs"}[seed%3]
+		faults, order := rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, 1))
+		answered := make(chan sinktest.Request, 1000)
+		server := sinktest.Serve(t, func(w http.ResponseWriter, r sinktest.Request) {
+			if fault := faults.IntN(6); fault < 3 {
+				w.WriteHeader([]int{500, 503, 429}[fault])
+				return
+			}
+			answered <- r
+			if r.URL.Path == refusedPath {
+				failure(500, 13, "for good")(w, r)
+			}
+		})
+		s := sinktest.Open(t, "sink=otlp", "endpoint="+server.URL, "max_batch_bytes=16K")
+		items, refused := encodeLog(s, strings.Repeat(update+"text\n", traces), nil), 0
+		for len(items) > 0 {
+			order.Shuffle(len(items), reflect.Swapper(items))
+			count := 1 + order.IntN(len(items))
+			result := s.Send(t.Context(), items[:count])
+			if result.Refused > 0 && !strings.HasSuffix(result.Reasons[0], "for good") {
+				t.Errorf("seed %d: refused for %q", seed, result.Reasons)
+			}
+			refused += result.Refused
+			for _, i := range result.Retry {
+				items = append(items, items[i])
+			}
+			items = items[count:]
+		}
+		wantRefused := map[string]int{"/v1/traces": traces, "/v1/logs": 2 * traces}[refusedPath]
+		if c := decode(t, drain(answered)); len(c.spans) != 3*traces || len(c.logs) != 2*traces || refused != wantRefused {
+			t.Errorf("seed %d: %d spans, %d log records and %d refused", seed, len(c.spans), len(c.logs), refused)
+		}
+	}
+}
+
+func drain(queue chan sinktest.Request) (requests []sinktest.Request) {
+	for len(queue) > 0 {
+		requests = append(requests, <-queue)
+	}
+	return requests
 }
 
 func TestLogsThatAreTooLargeDoNotRepeatSpans(t *testing.T) {
-	taken := make(chan sinktest.Request, 100)
-	server := sinktest.Serve(t, func(w http.ResponseWriter, r sinktest.Request) {
-		if r.URL.Path == "/v1/logs" && len(r.Content) > 5000 {
-			w.WriteHeader(http.StatusRequestEntityTooLarge)
-		} else {
-			taken <- r
+	for _, tooLarge := range []func(http.ResponseWriter, sinktest.Request){
+		sinktest.Answer(413, ""),
+		failure(400, 3, "http: request body too large"),
+		failure(500, 2, "Permanent error: error exporting items, request to http://b/v1/logs responded with HTTP Status Code 413"),
+		failure(429, 8, "Permanent error: grpc: received message after decompression larger than max 4194304"),
+	} {
+		taken := make(chan sinktest.Request, 100)
+		server := sinktest.Serve(t, func(w http.ResponseWriter, r sinktest.Request) {
+			if r.URL.Path == "/v1/logs" && len(r.Content) > 5000 {
+				tooLarge(w, r)
+			} else {
+				taken <- r
+			}
+		})
+		result := sendLog(t, sinktest.Open(t, "sink=otlp", "endpoint="+server.URL), strings.Repeat(update, 8), nil)
+		requests := drain(taken)
+		if c := decode(t, requests); len(c.spans) != 24 || len(c.logs) != 8 || result.Err != nil || len(requests) < 3 {
+			t.Errorf("%d spans and %d log records in %d requests: %+v", len(c.spans), len(c.logs), len(requests), result)
 		}
-	})
-	result := sendLog(t, sinktest.Open(t, "sink=otlp", "endpoint="+server.URL), strings.Repeat(update, 8), nil)
-	var requests []sinktest.Request
-	for len(taken) > 0 {
-		requests = append(requests, <-taken)
-	}
-	if c := decode(t, requests); len(c.spans) != 24 || len(c.logs) != 8 || result.Err != nil || len(requests) < 3 {
-		t.Errorf("%d spans and %d log records in %d requests: %+v", len(c.spans), len(c.logs), len(requests), result)
 	}
 }
 

@@ -34,10 +34,10 @@ var configErrors = []string{
 
 // Answer is the outcome of a request, which may be that no answer came.
 type Answer struct {
-	Body []byte
+	Status int
+	Body   []byte
 
 	from   string
-	status int
 	header http.Header
 	err    error
 	hidden secrets
@@ -47,20 +47,20 @@ type Answer struct {
 // login form, and other 2xx codes mean other things: Loki blocks a tenant with 260.
 func (a *Answer) OK() bool {
 	return a.err == nil && !a.isWebPage() &&
-		slices.Contains([]int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}, a.status)
+		slices.Contains([]int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}, a.Status)
 }
 
 // BadRecords reports whether the back end found fault with the records
 // themselves, so that sending them again cannot help.
 func (a *Answer) BadRecords() bool {
 	return a.err == nil && !a.isWebPage() &&
-		(a.status == http.StatusBadRequest || a.status == http.StatusUnprocessableEntity) &&
+		(a.Status == http.StatusBadRequest || a.Status == http.StatusUnprocessableEntity) &&
 		!slices.ContainsFunc(configErrors, func(text string) bool { return bytes.Contains(a.Body, []byte(text)) })
 }
 
 // NoSuchPath reports whether the server does not know the request's URL.
 func (a *Answer) NoSuchPath() bool {
-	return a.status == http.StatusNotFound || bytes.Contains(a.Body, []byte(unsupportedPath))
+	return a.Status == http.StatusNotFound || bytes.Contains(a.Body, []byte(unsupportedPath))
 }
 
 func (a *Answer) isWebPage() bool {
@@ -72,8 +72,8 @@ func (a *Answer) Err() error {
 	if a.err != nil {
 		return fmt.Errorf("%s: %w", a.from, a.err)
 	}
-	err := fmt.Errorf("%s answered %s", a.from, strings.TrimSpace(fmt.Sprint(a.status, " ", http.StatusText(a.status))))
-	if a.status == http.StatusRequestEntityTooLarge {
+	err := fmt.Errorf("%s answered %s", a.from, strings.TrimSpace(fmt.Sprint(a.Status, " ", http.StatusText(a.Status))))
+	if a.Status == http.StatusRequestEntityTooLarge {
 		err = fmt.Errorf("%w: %w", err, sink.ErrTooLarge)
 	}
 	if said := a.Quote(string(a.Body)); said != "" {

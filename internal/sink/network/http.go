@@ -157,7 +157,7 @@ func (c *Client) exchange(ctx context.Context, target Target, body [][]byte, ans
 		return err
 	}
 	defer response.Body.Close()
-	answer.status, answer.header = response.StatusCode, response.Header
+	answer.Status, answer.header = response.StatusCode, response.Header
 	answer.Body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
 	return err
 }

@@ -5,6 +5,7 @@ package otlp
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"klogstitch.example/klogstitch/internal/sink"
 	"klogstitch.example/klogstitch/internal/sink/network"
 	"klogstitch.example/klogstitch/internal/version"
+	"klogstitch.example/klogstitch/parser"
 )
 
 const (
@@ -49,46 +51,41 @@ func (c *Config) Open(timeout time.Duration) (sink.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &exportSink{Client: client, encoder: encoder{fixedResource: c.resource}}
-	base := strings.TrimSuffix(strings.TrimSuffix(client.Path(), "/v1/"+logs), "/v1/"+traces)
-	// Spans go first: if the logs then fail, the retry repeats spans, which have
-	// ids, and not log records.
-	for _, name := range []string{traces, logs} {
-		if slices.Contains(c.signals, name) {
-			s.signals = append(s.signals, signal{name, len(s.signals), client.Target(base+"/v1/"+name, "")})
-		}
-	}
-	return s, nil
-}
-
-type signal struct {
-	name   string
-	part   int // its place among an item's parts
-	target network.Target
+	return &exportSink{
+		Client:     client,
+		base:       strings.TrimSuffix(strings.TrimSuffix(client.Path(), "/v1/"+logs), "/v1/"+traces),
+		sendsLogs:  slices.Contains(c.signals, logs),
+		sendsSpans: slices.Contains(c.signals, traces),
+		encoder:    encoder{fixedResource: c.resource},
+		exported:   exportedSpans{refusals: map[uint64]string{}},
+	}, nil
 }
 
 type exportSink struct {
 	*network.Client
-	signals []signal
-	encoder encoder
-	scratch []byte
+	base                  string // the path before /v1/SIGNAL
+	sendsLogs, sendsSpans bool
+	encoder               encoder
+	scratch               []byte
+	exported              exportedSpans
 }
 
-// Encode writes the resource as the item's key, then a part for each signal.
+// Encode writes the resource as the item's key, the spans as a part, and then the log record.
 func (s *exportSink) Encode(dst []byte, doc *sink.Document) []byte {
-	if !hasSpans(doc.Record) && !slices.ContainsFunc(s.signals, func(s signal) bool { return s.name == logs }) {
+	withSpans := s.sendsSpans && doc.Record != nil && doc.Record.Type == parser.TypeTrace
+	if !withSpans && !s.sendsLogs {
 		return dst
 	}
 	s.encoder.load(doc)
 	s.scratch = s.encoder.appendResource(s.scratch[:0])
 	dst = sink.AppendPart(dst, s.scratch)
-	for _, signal := range s.signals {
-		if signal.name == logs {
-			s.scratch = s.encoder.appendLogRecord(s.scratch[:0])
-		} else {
-			s.scratch = s.encoder.appendSpans(s.scratch[:0])
-		}
-		dst = sink.AppendPart(dst, s.scratch)
+	s.scratch = s.scratch[:0]
+	if withSpans {
+		s.scratch = s.encoder.appendSpans(s.scratch)
+	}
+	dst = sink.AppendPart(dst, s.scratch)
+	if s.sendsLogs {
+		dst = s.encoder.appendLogRecord(dst)
 	}
 	return dst
 }
@@ -97,62 +94,61 @@ func (s *exportSink) Send(ctx context.Context, items [][]byte) sink.Result {
 	return s.Limits.Send(ctx, items, s.request)
 }
 
+// request sends the spans first. Few records have any, so there is little to
+// remember if the logs then fail.
 func (s *exportSink) request(ctx context.Context, items [][]byte) sink.Result {
-	first := s.export(ctx, s.signals[0], items)
-	if len(first.Retry) > 0 || len(s.signals) == 1 {
-		return first
+	ofSpans := s.export(ctx, traces, items)
+	if len(ofSpans.Retry) > 0 {
+		return ofSpans
 	}
 	// The spans are in, so a 413 must split the logs alone.
-	result := s.Limits.Send(ctx, items, func(ctx context.Context, items [][]byte) sink.Result {
-		return s.export(ctx, s.signals[1], items)
+	ofLogs := s.Limits.Send(ctx, items, func(ctx context.Context, items [][]byte) sink.Result {
+		return s.export(ctx, logs, items)
 	})
-	// Both signals may have refused a record, and one that is retried counts then.
-	result.Refused = min(result.Refused+first.Refused, len(items)-len(result.Retry))
-	if result.Refused > 0 {
-		result.Reasons = append(first.Reasons, result.Reasons...)
-	}
-	return result
+	return s.exported.settle(items, ofSpans, ofLogs)
 }
 
-func (s *exportSink) export(ctx context.Context, signal signal, items [][]byte) (result sink.Result) {
-	body, count := signal.body(items)
+func (s *exportSink) export(ctx context.Context, signal string, items [][]byte) (result sink.Result) {
+	body, count := s.body(signal, items)
 	if count == 0 {
 		return result
 	}
-	switch answer := s.Post(ctx, signal.target, body); {
-	case answer.OK():
+	answer := s.Post(ctx, s.Target(s.base+"/v1/"+signal, ""), body)
+	if answer.OK() {
 		// A message without a number is only a warning. Spans outnumber their records.
 		if rejected, why := partialSuccess(answer.Body); rejected > 0 {
-			result.Refuse(int(min(rejected, uint64(count))), fmt.Sprintf("%s were rejected in part: %s", signal.name, answer.Quote(why)))
+			result.Refuse(int(min(rejected, uint64(count))), fmt.Sprintf("%s were rejected in part: %s", signal, answer.Quote(why)))
 		}
-	case answer.BadRecords():
-		_, why := findField(answer.Body, rpcStatusMessage)
-		refused, _ := network.CountRefused(string(why), count) // Loki takes OTLP too
+		return result
+	}
+	switch status := takeStatus(&answer); {
+	case status.isTooLarge():
+		return sink.RetryAll(len(items), fmt.Errorf("%w: %w", sink.ErrTooLarge, answer.Err()))
+	case answer.BadRecords(), answer.Status == http.StatusInternalServerError && status.isPermanent():
+		refused, _ := network.CountRefused(status.message, count) // Loki takes OTLP too
 		result.Refuse(refused, answer.Err().Error())
 	default:
 		result = answer.RetryAll(len(items))
-		if answer.NoSuchPath() && len(s.signals) > 1 {
-			result.Err = fmt.Errorf("%w (if the back end takes no %s, set option signals)", result.Err, signal.name)
+		if answer.NoSuchPath() && s.sendsLogs && s.sendsSpans {
+			result.Err = fmt.Errorf("%w (if the back end takes no %s, set option signals)", result.Err, signal)
 		}
 	}
 	return result
 }
 
-// body returns the request that the signal's parts of items make, and how many
-// records are in it.
-func (s signal) body(items [][]byte) (body [][]byte, count int) {
+// body returns the request for one signal, and how many records are in it.
+func (s *exportSink) body(signal string, items [][]byte) (body [][]byte, count int) {
 	scope := appendMessage(nil, scopeIdentity, func(b []byte) []byte {
 		return appendBytes(appendBytes(b, scopeName, "klogstitch"), scopeVersion, version.Version)
 	})
 	for _, resource := range sink.GroupItems(items) {
 		var parts [][]byte
 		for _, member := range resource.Members {
-			var part []byte
-			for range s.part + 1 {
-				part, member = sink.CutPart(member)
-			}
-			if len(part) > 0 {
-				parts = append(parts, part)
+			switch spans, log := sink.CutPart(member); {
+			case signal == logs && len(log) > 0:
+				parts = append(parts, log)
+			case signal == traces && len(spans) > 0 && !s.exported.has(spans):
+				parts = append(parts, spans)
 			}
 		}
 		if len(parts) == 0 {
@@ -164,11 +160,4 @@ func (s signal) body(items [][]byte) (body [][]byte, count int) {
 		body = append(append(body, appendHead(nil, exportResource, len(resource.Key)+len(inner)+size), resource.Key, inner, scope), parts...)
 	}
 	return body, count
-}
-
-func partialSuccess(answer []byte) (rejected uint64, why string) {
-	_, partial := findField(answer, answerPartialSuccess)
-	rejected, _ = findField(partial, partialRejected)
-	_, message := findField(partial, partialMessage)
-	return rejected, string(message)
 }

@@ -34,14 +34,8 @@ type span struct {
 	err        []byte
 }
 
-func hasSpans(r *parser.Record) bool { return r != nil && r.Type == parser.TypeTrace }
-
-// appendSpans appends nothing for a document that is not a trace.
 func (e *encoder) appendSpans(dst []byte) []byte {
 	r := e.doc.Record
-	if !hasSpans(r) {
-		return dst
-	}
 	trace, root := traceID(e.doc), e.root()
 	dst = root.append(dst, trace)
 	parents := []span{root} // by depth

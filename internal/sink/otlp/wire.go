@@ -60,7 +60,8 @@ const (
 	answerPartialSuccess = 1
 	partialRejected      = 1
 	partialMessage       = 2
-	rpcStatusMessage     = 2 // google.rpc.Status, the body of an error
+	rpcStatusCode        = 1 // google.rpc.Status, the body of an error
+	rpcStatusMessage     = 2
 )
 
 func appendVarint(dst []byte, field protowire.Number, value uint64) []byte {

@@ -11,23 +11,27 @@ import (
 )
 
 // startOTLP runs a program with an OTLP receiver and the rest of its config.
-func startOTLP(t testing.TB, name, config string) *server {
+func startOTLP(t testing.TB, name, config string, settings ...string) *server {
 	t.Helper()
 	path := program(t, name)
 	s := newServer(t, t.TempDir(), probe{http.MethodPost, "/v1/traces", "{}"})
-	s.command = func() *exec.Cmd {
-		return exec.Command(path, "--config=yaml:"+config,
-			"--config=yaml:receivers::otlp::protocols::http::endpoint: 127.0.0.1:"+s.Port,
-			"--config=yaml:service::telemetry::metrics::level: none") // or it listens on 8888
+	var args []string
+	for _, yaml := range append([]string{
+		config,
+		"receivers::otlp::protocols::http::endpoint: 127.0.0.1:" + s.Port,
+		"service::telemetry::metrics::level: none", // or it listens on 8888
+	}, settings...) {
+		args = append(args, "--config=yaml:"+yaml)
 	}
+	s.command = func() *exec.Cmd { return exec.Command(path, args...) }
 	t.Cleanup(s.Close)
 	s.Start(t)
 	return &s
 }
 
 // StartCollector starts a Collector that passes logs and spans on to two OTLP
-// endpoints, and returns its port.
-func StartCollector(t testing.TB, logsURL, tracesURL string) string {
+// endpoints, and returns its port. Each of the settings is "KEY::KEY: VALUE".
+func StartCollector(t testing.TB, logsURL, tracesURL string, settings ...string) string {
 	t.Helper()
 	return startOTLP(t, "otelcol", fmt.Sprintf(`
 exporters:
@@ -37,7 +41,7 @@ service:
   pipelines:
     logs: {receivers: [otlp], exporters: [otlp_http/logs]}
     traces: {receivers: [otlp], exporters: [otlp_http/traces]}
-`, logsURL, tracesURL)).Port
+`, logsURL, tracesURL), settings...).Port
 }
 
 // Jaeger is a running server.
