@@ -3,6 +3,7 @@ package main
 
 /*
 #cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter
+#include <stdbool.h>
 #include <stdlib.h>
 #include "instance.h"
 
@@ -12,11 +13,11 @@ struct filter_call {
 	const char *tag;
 	int tag_len;
 	uintptr_t input;
-	int stopping, in_output;
+	bool stopping, in_output;
 
 	void *out;       // from malloc; replaced if it is too small
 	size_t out_size; // its capacity, and then how much of it is used
-	int pending;
+	bool pending;
 };
 */
 import "C"
@@ -61,12 +62,12 @@ func klogstitchStart(ins *C.struct_flb_filter_instance, state *C.struct_instance
 }
 
 //export klogstitchFilter
-func klogstitchFilter(handle C.uintptr_t, call *C.struct_filter_call) (modified C.int) {
+func klogstitchFilter(handle C.uintptr_t, call *C.struct_filter_call) (modified C.bool) {
 	self := instanceOf(handle)
 	defer goruntime.Recover(self.log)
 	f := self.filter.Load()
 	if f == nil {
-		return 0
+		return false
 	}
 	buffer := unsafe.Slice((*byte)(call.out), call.out_size)
 	events, pending := f.Filter(buffer[:0], filter.Call{
@@ -75,22 +76,22 @@ func klogstitchFilter(handle C.uintptr_t, call *C.struct_filter_call) (modified 
 			Events: unsafe.Slice((*byte)(call.events), call.size),
 			Input:  uintptr(call.input),
 		},
-		Now: time.Now(), Stopping: call.stopping != 0, InOutput: call.in_output != 0,
+		Now: time.Now(), Stopping: bool(call.stopping), InOutput: bool(call.in_output),
 	})
 	if unsafe.SliceData(events) != unsafe.SliceData(buffer) {
 		C.free(call.out)
 		call.out = C.CBytes(events)
 	}
-	call.out_size, call.pending = C.size_t(len(events)), flag(pending)
-	return 1
+	call.out_size, call.pending = C.size_t(len(events)), C.bool(pending)
+	return true
 }
 
 //export klogstitchWake
-func klogstitchWake(handle C.uintptr_t, stopping C.int) (pending C.int) {
+func klogstitchWake(handle C.uintptr_t, stopping C.bool) (pending C.bool) {
 	self := instanceOf(handle)
 	defer goruntime.Recover(self.log)
 	f := self.filter.Load()
-	return flag(f != nil && f.Wake(time.Now(), stopping != 0, self.inputs))
+	return C.bool(f != nil && f.Wake(time.Now(), bool(stopping), self.inputs))
 }
 
 //export klogstitchStop
@@ -98,13 +99,6 @@ func klogstitchStop(handle C.uintptr_t) {
 	self := instanceOf(handle)
 	defer goruntime.Recover(self.log)
 	self.filter.Swap(nil).Close()
-}
-
-func flag(set bool) C.int {
-	if set {
-		return 1
-	}
-	return 0
 }
 
 func main() {}

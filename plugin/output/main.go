@@ -32,26 +32,15 @@ type instance struct {
 
 // names gives each instance the lowest free number, so that it has the same
 // name after a hot reload. Fluent Bit does not tell a Go plugin its alias.
-var names = struct {
-	sync.Mutex
-	taken map[stderrLog]bool
-}{taken: map[stderrLog]bool{}}
+var names sync.Map
 
 func takeName() stderrLog {
-	names.Lock()
-	defer names.Unlock()
 	for n := 0; ; n++ {
-		if name := stderrLog(fmt.Sprintf("klogstitch.%d", n)); !names.taken[name] {
-			names.taken[name] = true
+		name := stderrLog(fmt.Sprintf("klogstitch.%d", n))
+		if _, taken := names.LoadOrStore(name, true); !taken {
 			return name
 		}
 	}
-}
-
-func releaseName(name stderrLog) {
-	names.Lock()
-	defer names.Unlock()
-	delete(names.taken, name)
 }
 
 //export FLBPluginRegister
@@ -68,7 +57,7 @@ func FLBPluginInit(plugin unsafe.Pointer) (status int) {
 	out, err := output.Start(string(log), properties.Of(host.instance, get, output.OptionNames()), log)
 	if err != nil {
 		log.Error(err.Error())
-		releaseName(log)
+		names.Delete(log)
 		return flb.FLB_ERROR
 	}
 	flb.FLBPluginSetContext(plugin, &instance{out, log})
@@ -97,7 +86,7 @@ func FLBPluginExitCtx(context unsafe.Pointer) (status int) {
 		return flb.FLB_OK
 	}
 	defer goruntime.Recover(self.log)
-	defer releaseName(self.log)
+	defer names.Delete(self.log)
 	out := self.output
 	self.output = nil
 	out.Close()
