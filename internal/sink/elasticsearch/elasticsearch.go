@@ -39,10 +39,9 @@ func (c *Config) Open(timeout time.Duration) (sink.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	path := strings.TrimSuffix(client.Path(), "/_bulk") + "/_bulk"
 	return &bulkSink{
 		Client: client,
-		target: client.Target(path, "filter_path=items.*.status,items.*.error,items.*.failure_store"),
+		path:   strings.TrimSuffix(client.Path(), "/_bulk") + "/_bulk",
 		// Unlike index, create suits data streams too, and tells of a repeat by a 409.
 		action: `{"create":{"_index":"` + c.index,
 		daily:  c.daily,
@@ -51,7 +50,7 @@ func (c *Config) Open(timeout time.Duration) (sink.Sink, error) {
 
 type bulkSink struct {
 	*network.Client
-	target network.Target
+	path   string
 	action string // up to the end of the index's name
 	daily  bool
 }
@@ -69,7 +68,7 @@ func (s *bulkSink) Send(ctx context.Context, items [][]byte) sink.Result {
 }
 
 func (s *bulkSink) request(ctx context.Context, items [][]byte) sink.Result {
-	answer := s.Post(ctx, s.target, items)
+	answer := s.Post(ctx, s.path, "filter_path=items.*.status,items.*.error,items.*.failure_store", items)
 	if !answer.OK() {
 		// Even after a 400: the bulk API blames a document only in its own item.
 		return answer.RetryAll(len(items))

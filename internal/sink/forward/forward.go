@@ -89,17 +89,11 @@ func (*forwardSink) Close() error { return nil }
 
 // message returns [tag, entries, options].
 func (s *forwardSink) message(group *sink.Group, chunk string) []byte {
-	entries, optionCount := network.Join(group.Members, s.compressed), uint32(2)
+	entries, option := network.Join(group.Members, s.compressed), map[string]any{"chunk": chunk, "size": len(group.Members)}
 	if s.compressed {
-		optionCount++
+		option["compressed"] = "gzip"
 	}
-	m := msgp.AppendStringFromBytes(msgp.AppendArrayHeader(make([]byte, 0, len(entries)+512), 3), group.Key)
-	m = msgp.AppendMapHeader(msgp.AppendBytes(m, entries), optionCount)
-	m = msgp.AppendString(msgp.AppendString(m, "chunk"), chunk)
-	m = msgp.AppendInt(msgp.AppendString(m, "size"), len(group.Members))
-	if s.compressed {
-		m = msgp.AppendString(msgp.AppendString(m, "compressed"), "gzip")
-	}
+	m, _ := msgp.AppendIntf(make([]byte, 0, len(entries)+512), []any{string(group.Key), entries, option}) // it knows these types
 	return m
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	jsoniter "github.com/json-iterator/go"
+
 	"klogstitch.example/klogstitch/internal/encode"
 	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/sink"
@@ -25,6 +27,10 @@ var labelFields = map[string]func(*parser.Record) string{
 	"webhook_type":    func(r *parser.Record) string { return r.Webhook.Type },
 	"webhook_failure": func(r *parser.Record) string { return r.Webhook.Failure },
 }
+
+// hourLabel gives each hour a stream. Loki refuses an entry that is over an hour
+// behind the newest of its stream, and Fluent Bit retries chunks in any order.
+const hourLabel = "hour"
 
 // Names that start with two underscores are Loki's own.
 var labelName = regexp.MustCompile(`^_?[a-zA-Z][a-zA-Z0-9_]*$`)
@@ -74,6 +80,20 @@ func (l *labels) append(dst []byte, doc *sink.Document) []byte {
 		dst = appendLabel(dst, name, labelValue(name, doc))
 	}
 	return append(dst[:len(dst)-1], '}') // there is always a fixed label
+}
+
+func labelValue(name string, doc *sink.Document) string {
+	switch {
+	case name == hourLabel:
+		return doc.Time.UTC().Format("2006-01-02T15")
+	case doc.Record != nil:
+		return labelFields[name](doc.Record)
+	case name == "record_type": // of a record that the filter made
+		if value := jsoniter.Get(doc.JSON, name).ToString(); slices.Contains(options.RecordTypes, parser.Type(value)) {
+			return value
+		}
+	}
+	return ""
 }
 
 func appendLabel(dst []byte, name, value string) []byte {

@@ -50,12 +50,12 @@ func (c *Config) Open(timeout time.Duration) (sink.Sink, error) {
 	if !strings.HasSuffix(path, "/push") {
 		path += pushPath
 	}
-	return &pushSink{Client: client, target: client.Target(path, ""), labels: c.labels}, nil
+	return &pushSink{Client: client, path: path, labels: c.labels}, nil
 }
 
 type pushSink struct {
 	*network.Client
-	target  network.Target
+	path    string
 	labels  labels
 	scratch []byte
 }
@@ -84,7 +84,7 @@ func (s *pushSink) Send(ctx context.Context, items [][]byte) sink.Result {
 }
 
 func (s *pushSink) request(ctx context.Context, items [][]byte) (result sink.Result) {
-	switch answer := s.Post(ctx, s.target, pushBody(items)); {
+	switch answer := s.Post(ctx, s.path, "", pushBody(items)); {
 	case answer.OK():
 	case answer.BadRecords():
 		refused, exact := network.CountRefused(string(answer.Body), len(items))

@@ -111,42 +111,31 @@ func parseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// Target is a URL on the client's server.
-type Target struct {
-	url   string
-	shown string // without the query, which may hold a token
-}
-
 // Path returns the endpoint's path, without a final slash.
 func (c *Client) Path() string { return c.endpoint.Path }
 
-// Target returns the endpoint with another path, and with query added to its own.
-func (c *Client) Target(path, query string) Target {
-	u := c.endpoint
-	u.Path, u.RawQuery = path, strings.Trim(u.RawQuery+"&"+query, "&")
-	return Target{url: u.String(), shown: u.Scheme + "://" + u.Host + path}
-}
-
-// Post makes one request of the parts of body. It follows no redirect: that
-// would turn the POST into a GET, whose 200 would pass for delivery.
-func (c *Client) Post(ctx context.Context, target Target, body [][]byte) Answer {
+// Post sends the parts of body to a path of the endpoint, with query added to its own. It
+// follows no redirect: that would turn the POST into a GET, whose 200 would pass for delivery.
+func (c *Client) Post(ctx context.Context, path, query string, body [][]byte) Answer {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	answer := Answer{from: target.shown}
-	answer.err = c.exchange(ctx, target, body, &answer)
+	target := c.endpoint
+	target.Path, target.RawQuery = path, strings.Trim(target.RawQuery+"&"+query, "&")
+	answer := Answer{from: target.Scheme + "://" + target.Host + path} // the query may hold a token
+	answer.err = c.exchange(ctx, target.String(), body, &answer)
 	if errors.Is(answer.err, context.DeadlineExceeded) {
 		answer.err = fmt.Errorf("no answer in time (option timeout is %v): %w", c.Timeout, answer.err)
 	}
 	return answer
 }
 
-func (c *Client) exchange(ctx context.Context, target Target, body [][]byte, answer *Answer) error {
+func (c *Client) exchange(ctx context.Context, target string, body [][]byte, answer *Answer) error {
 	header, hidden, err := c.credentials.header()
 	if err != nil {
 		return err
 	}
 	answer.hidden = append(hidden, querySecrets(c.endpoint.RawQuery)...)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.url, bytes.NewReader(Join(body, c.compressed)))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target, bytes.NewReader(Join(body, c.compressed)))
 	if err != nil {
 		return errors.New("the endpoint does not make a valid request") // err quotes the URL
 	}

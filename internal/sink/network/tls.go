@@ -38,8 +38,10 @@ func (c *tlsConfig) options() []options.Option {
 func (c *Config) TLS(secure bool) (*tls.Config, error) {
 	t := &c.tls
 	if !secure {
-		if name := t.firstGiven(); name != "" {
-			return nil, fmt.Errorf("option %s needs an endpoint with TLS: https://, or tls:// for forward", name)
+		for _, o := range []Pair{{"tls_ca_file", t.caFile}, {"tls_cert_file", t.certFile}, {"tls_key_file", t.keyFile}, {"tls_server_name", t.serverName}} {
+			if o.Value != "" {
+				return nil, fmt.Errorf("option %s needs an endpoint with TLS: https://, or tls:// for forward", o.Name)
+			}
 		}
 		return nil, nil
 	}
@@ -72,18 +74,4 @@ func (c *tlsConfig) clientCertificate(*tls.CertificateRequestInfo) (*tls.Certifi
 		return nil, fmt.Errorf("options tls_cert_file and tls_key_file: %w", err)
 	}
 	return &certificate, nil
-}
-
-func (c *tlsConfig) firstGiven() string {
-	switch {
-	case c.caFile != "":
-		return "tls_ca_file"
-	case c.certFile != "":
-		return "tls_cert_file"
-	case c.keyFile != "":
-		return "tls_key_file"
-	case c.serverName != "":
-		return "tls_server_name"
-	}
-	return ""
 }

@@ -113,7 +113,7 @@ func (s *exportSink) export(ctx context.Context, signal string, items [][]byte) 
 	if count == 0 {
 		return result
 	}
-	answer := s.Post(ctx, s.Target(s.base+"/v1/"+signal, ""), body)
+	answer := s.Post(ctx, s.base+"/v1/"+signal, "", body)
 	if answer.OK() {
 		// A message without a number is only a warning. Spans outnumber their records.
 		if rejected, why := partialSuccess(answer.Body); rejected > 0 {
