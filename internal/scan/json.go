@@ -44,28 +44,13 @@ func AppendMembers(members []Member, s []byte, scratch *[]byte) ([]Member, bool)
 
 // jsonValueEnd finds the comma or brace after a value, or returns 0.
 func jsonValueEnd(s []byte) int {
-	depth := 0
-	for i := 0; i < len(s); i++ {
-		switch s[i] {
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth < 0 {
-				return i
-			}
-		case ',':
-			if depth == 0 {
-				return i
-			}
-		case '"':
-			end := QuotedEnd(s[i:])
-			if end < 0 {
-				return 0
-			}
-			i += end - 1
+	w := Walk(s, nil)
+	for c := w.peek(); c != ',' && c != '}' && c != ']'; c = w.peek() {
+		if w.Skip() == nil {
+			return 0
 		}
 	}
-	return 0
+	return w.at
 }
 
 // FindMember returns the first member with this key, or an empty one.
