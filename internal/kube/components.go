@@ -58,27 +58,13 @@ func ComponentOfWriter(writer []byte) string {
 	return ComponentOfPath(word)
 }
 
-// ComponentOfPath knows only the names that the kubelet gives to log files, as
-// paths or as tags:
-//
-//	/var/log/containers/POD_NAMESPACE_CONTAINER-ID.log
-//	/var/log/pods/NAMESPACE_POD_UID/CONTAINER/0.log
+// ComponentOfPath returns the component that a kubelet's log file or its tag names, if it is a known one.
 func ComponentOfPath(path []byte) string {
-	const containerIDSize, shortestUID = 64, 32
-	end := bytes.LastIndex(path, []byte(".log"))
-	if end < 0 || bytes.Count(path[:end], []byte("_")) < 2 {
+	if !scan.Contains(path, ".log") {
 		return ""
 	}
-	last := path[bytes.LastIndexByte(path[:end], '_')+1 : end]
-	if dash := bytes.LastIndexByte(last, '-'); dash > 0 && len(last)-dash-1 == containerIDSize {
-		return componentNamed(last[:dash])
-	}
-	const separators = `/.\`
-	from, to := bytes.IndexAny(last, separators), bytes.LastIndexAny(last, separators)
-	if from < shortestUID || from == to || scan.CountDigits(last[to+1:]) == 0 {
-		return ""
-	}
-	return componentNamed(last[from+1 : to])
+	_, _, container := ContainerOfPath(string(path))
+	return componentNamed([]byte(container))
 }
 
 // etcdCallers are etcd's own packages, and its files in packages whose names

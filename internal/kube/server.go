@@ -102,6 +102,9 @@ var allInOne = []string{"hyperkube", "k0s", "k3s", "kubelite", "microshift", "rk
 
 // MayBeAPIServer reports whether the lines of a component, or of none, may be the API server's.
 func MayBeAPIServer(component string) bool {
+	if strings.Contains(component, "/") { // see Role
+		return false
+	}
 	return component == "" || component == ComponentAPIServer ||
 		slices.ContainsFunc(allInOne, func(name string) bool { return strings.Contains(component, name) })
 }
