@@ -45,7 +45,7 @@ func AppendMembers(members []Member, s []byte, scratch *[]byte) ([]Member, bool)
 // jsonValueEnd finds the comma or brace after a value, or returns 0.
 func jsonValueEnd(s []byte) int {
 	w := Walk(s, nil)
-	for c := w.peek(); c != ',' && c != '}' && c != ']'; c = w.peek() {
+	for c := w.Peek(); c != ',' && c != '}' && c != ']'; c = w.Peek() {
 		if w.Skip() == nil {
 			return 0
 		}

@@ -23,17 +23,17 @@ func Walk(text []byte, scratch *[]byte) Walker { return Walker{text: text, scrat
 func (w *Walker) Failed() bool { return w.failed }
 
 // Done reports whether all of the text was read.
-func (w *Walker) Done() bool { return w.peek() == 0 && w.at == len(w.text) && !w.failed }
+func (w *Walker) Done() bool { return w.Peek() == 0 && w.at == len(w.text) && !w.failed }
 
 // Enter steps into the next value if that starts with bracket and has
 // something in it. It skips any other value.
 func (w *Walker) Enter(bracket byte) bool {
-	if w.peek() != bracket {
+	if w.Peek() != bracket {
 		w.Skip()
 		return false
 	}
 	w.at++
-	if c := w.peek(); c == '}' || c == ']' {
+	if c := w.Peek(); c == '}' || c == ']' {
 		w.at++
 		return false
 	}
@@ -42,7 +42,7 @@ func (w *Walker) Enter(bracket byte) bool {
 
 // Next goes on to the next member or element, or steps out after the last.
 func (w *Walker) Next() bool {
-	c := w.peek()
+	c := w.Peek()
 	if c != ',' && c != '}' && c != ']' {
 		w.fail()
 		return false
@@ -60,7 +60,7 @@ func (w *Walker) Key() []byte {
 		}
 	}
 	key := w.Text()
-	if key == nil || w.peek() != ':' {
+	if key == nil || w.Peek() != ':' {
 		w.fail()
 		return nil
 	}
@@ -70,7 +70,7 @@ func (w *Walker) Key() []byte {
 
 // Text reads a string. It skips any other value, and returns nil for it.
 func (w *Walker) Text() []byte {
-	if w.peek() != '"' {
+	if w.Peek() != '"' {
 		w.Skip()
 		return nil
 	}
@@ -96,7 +96,7 @@ func (w *Walker) Text() []byte {
 // Skip steps over a value, and returns it as it is written. Inside an object
 // or an array it minds only strings and brackets.
 func (w *Walker) Skip() []byte {
-	c := w.peek()
+	c := w.Peek()
 	start, end := w.at, w.at
 	switch c {
 	case '"':
@@ -119,8 +119,8 @@ func (w *Walker) Skip() []byte {
 	return w.text[start:end]
 }
 
-// peek steps over white space. It returns 0 at the end.
-func (w *Walker) peek() byte {
+// Peek returns the next byte that is no white space, or 0 at the end.
+func (w *Walker) Peek() byte {
 	for uint(w.at) < uint(len(w.text)) {
 		if c := w.text[w.at]; c > ' ' {
 			return c

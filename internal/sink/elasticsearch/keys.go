@@ -10,9 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	jsoniter "github.com/json-iterator/go"
-
-	"klogstitch.example/klogstitch/internal/encode"
+	"klogstitch.example/klogstitch/internal/event"
 )
 
 var metadataFields = []string{
@@ -25,10 +23,21 @@ func appendSource(dst, object []byte) []byte {
 	if !mayHaveUnsafeKey(object) {
 		return append(dst, object...)
 	}
-	iter := jsoniter.ConfigFastest.BorrowIterator(object)
-	defer jsoniter.ConfigFastest.ReturnIterator(iter)
-	renamed := appendValue(dst, iter, true)
-	if iter.Error != nil {
+	type place struct {
+		object int
+		key    string
+	}
+	used := map[place]bool{}
+	rewriter := event.Rewriter{Key: func(object int, key []byte) ([]byte, bool) {
+		p := place{object, safeKey(string(key), object == 0)}
+		for used[p] {
+			p.key += "_"
+		}
+		used[p] = true
+		return []byte(p.key), true
+	}}
+	renamed, ok := rewriter.Append(dst, object)
+	if !ok {
 		return append(dst, object...) // the back end will say what is wrong with it
 	}
 	return renamed
@@ -50,42 +59,6 @@ func mayHaveUnsafeKey(object []byte) bool {
 		}
 		object = object[end+2:]
 	}
-}
-
-func appendValue(dst []byte, iter *jsoniter.Iterator, topLevel bool) []byte {
-	switch iter.WhatIsNext() {
-	case jsoniter.ObjectValue:
-		return appendObject(dst, iter, topLevel)
-	case jsoniter.ArrayValue:
-		dst = append(dst, '[')
-		for first := true; iter.ReadArray(); first = false {
-			if !first {
-				dst = append(dst, ',')
-			}
-			dst = appendValue(dst, iter, false)
-		}
-		return append(dst, ']')
-	default:
-		return iter.SkipAndAppendBytes(dst)
-	}
-}
-
-func appendObject(dst []byte, iter *jsoniter.Iterator, topLevel bool) []byte {
-	used := map[string]bool{}
-	dst = append(dst, '{')
-	iter.ReadObjectCB(func(iter *jsoniter.Iterator, key string) bool {
-		if len(used) > 0 {
-			dst = append(dst, ',')
-		}
-		key = safeKey(key, topLevel)
-		for used[key] {
-			key += "_"
-		}
-		used[key] = true
-		dst = appendValue(append(encode.AppendString(dst, []byte(key)), ':'), iter, false)
-		return true
-	})
-	return append(dst, '}')
 }
 
 func safeKey(key string, topLevel bool) string {
