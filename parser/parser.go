@@ -27,6 +27,9 @@ type Options struct {
 	// BareTraces saves reading a trace's pairs and steps. Its ID, Name, Start
 	// and Latency are filled in, and its other enriched fields must not be used.
 	BareTraces bool
+	// SkipAuditObjects puts null for the objects of an audit event that exceeds
+	// MaxRecordBytes. Once it is split, nothing tells which pieces hold them.
+	SkipAuditObjects bool
 	// Location is the zone of times that name none. The default is UTC.
 	Location *time.Location
 	// Year is the year in which each stream starts, for logs that do not tell.
@@ -72,11 +75,12 @@ func New(opts Options, emit func(*Record)) *Parser {
 	records := newBuilder(klog.Calendar{Zone: zone, FirstYear: opts.Year}, emit)
 	records.trace.bare = opts.BareTraces
 	stitcher := stitch.New(stitch.Options{
-		FlushTimeout:    cmp.Or(opts.FlushTimeout, 2*time.Second),
-		MaxRecordBytes:  max(cmp.Or(opts.MaxRecordBytes, 1<<20), 256),
-		MaxPendingBytes: cmp.Or(opts.MaxPendingBytes, 32<<20),
-		KeepRaw:         opts.KeepRaw,
-		Location:        zone,
+		FlushTimeout:     cmp.Or(opts.FlushTimeout, 2*time.Second),
+		MaxRecordBytes:   max(cmp.Or(opts.MaxRecordBytes, 1<<20), 256),
+		MaxPendingBytes:  cmp.Or(opts.MaxPendingBytes, 32<<20),
+		KeepRaw:          opts.KeepRaw,
+		SkipAuditObjects: opts.SkipAuditObjects,
+		Location:         zone,
 	}, records.build)
 	records.calendar.Now = &stitcher.Now
 	return &Parser{stitcher}

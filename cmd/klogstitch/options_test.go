@@ -1,12 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"klogstitch.example/klogstitch/internal/event/eventtest"
 )
 
 func findingsOf(t *testing.T, records string) []any {
@@ -51,18 +56,19 @@ time="2026-04-20T14:09:35Z" level=info msg="Slow SQL (started: 2026-04-20 14:09:
 what is this from 10.9.8.7
 `
 
+func shipped(t *testing.T, input string, flags ...string) string {
+	path := filepath.Join(t.TempDir(), "out")
+	status, stderr := runShip(t, input, append(flags, "--sink", "file", "--endpoint", path)...)
+	text, err := os.ReadFile(path)
+	if status != 0 || err != nil {
+		t.Fatal(stderr, err)
+	}
+	return string(text)
+}
+
 func TestRedactInEveryCommand(t *testing.T) {
 	const all = "--redact=client_ip,secret_names,url_query,usernames"
 	values := []string{"db-pass", "hunter2", "10.9.8.7", "alice", "bob@example.com"}
-	shipped := func(input string, flags ...string) string {
-		path := filepath.Join(t.TempDir(), "out")
-		status, stderr := runShip(t, input, append(flags, "--sink", "file", "--endpoint", path)...)
-		text, err := os.ReadFile(path)
-		if status != 0 || err != nil {
-			t.Fatal(stderr, err)
-		}
-		return string(text)
-	}
 	for name, input := range map[string]string{
 		"log":     sensitiveLog,
 		"stored":  outputOf(t, sensitiveLog, "parse", "--keep_raw"),
@@ -71,7 +77,7 @@ func TestRedactInEveryCommand(t *testing.T) {
 	} {
 		for command, output := range map[string]string{
 			"parse": outputOf(t, input, "parse", "--keep_raw", all),
-			"ship":  shipped(input, "--keep_raw", all),
+			"ship":  shipped(t, input, "--keep_raw", all),
 			"json":  outputOf(t, input, "report", "--format", "json", all),
 			"page":  outputOf(t, input, "report", "--format", "html", all),
 		} {
@@ -93,6 +99,65 @@ func TestShipSendsNestedRecords(t *testing.T) {
 		got, _ := os.ReadFile(path)
 		if warned := strings.Contains(stderr, "as they are"); status != 0 || string(got) != want || warned != (input == want) {
 			t.Errorf("%s\n got %s\nwant %s", stderr, got, want)
+		}
+	}
+}
+
+func TestPlantedNames(t *testing.T) {
+	text, err := os.ReadFile("../../testdata/redaction.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		var c struct {
+			Case, Input, Redact string
+			Gone, Kept          []string
+		}
+		if err := json.Unmarshal([]byte(line), &c); err != nil {
+			t.Fatal(err)
+		}
+		flag, stored := "--redact="+c.Redact, outputOf(t, c.Input, "parse", "--keep_raw", "--nest_under=k")
+		inputs := []string{c.Input, stored}
+		if c.Input[0] == '{' { // as the filter writes an event that Fluent Bit has parsed
+			inputs = append(inputs, strings.TrimSuffix(stored, "}\n")+","+c.Input[1:])
+		}
+		for _, input := range inputs {
+			records := []string{outputOf(t, input, "parse", "--keep_raw", flag), shipped(t, input, "--keep_raw", flag)}
+			for i, output := range append(records, outputOf(t, input, "report", "--format=html", flag)) {
+				has := func(word string) bool { return strings.Contains(output, word) }
+				lacks := func(word string) bool { return i < len(records) && !has(word) }
+				if slices.ContainsFunc(c.Gone, has) || slices.ContainsFunc(append(c.Kept, "record_type"), lacks) {
+					t.Errorf("%s: %s became %.3000s", c.Case, input, output)
+				}
+			}
+		}
+	}
+}
+
+func TestEveryCommandRemovesObjectsThatSpanPieces(t *testing.T) {
+	input := `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"a","stage":"ResponseComplete","requestURI":"/x","responseObject":{"a":"` +
+		strings.Repeat("zz", 2<<20) + `"},"stageTimestamp":"2026-04-20T14:09:35.700000Z"}`
+	const flag = "--redact=audit_objects"
+	for _, output := range []string{outputOf(t, input, "parse", flag), shipped(t, input, flag), outputOf(t, input, "report", "--format=json", flag)} {
+		if strings.Contains(output, "zz") || strings.Contains(output, "truncated") || !strings.Contains(output, "14:09:35.7") {
+			t.Errorf("got %.1000s", output)
+		}
+	}
+}
+
+func TestReportRedactsPaths(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"192.0.2.1.log": sensitiveLog, "192.0.2.2.log": eventtest.TraceStart + eventtest.TraceEnd} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for format := range reportFormats {
+		var stdout bytes.Buffer
+		args := []string{"report", "--redact=client_ip", "--format", format, dir, filepath.Join(dir, "192.0.2.3", "missing.log")}
+		status := run(t.Context(), args, strings.NewReader(""), &stdout, io.Discard)
+		if got := stdout.String(); status != exitFailure || strings.Contains(got, "192.0.2.") || !strings.Contains(got, "missing.log") {
+			t.Errorf("status %d, and as %s: %.3000s", status, format, got)
 		}
 	}
 }

@@ -43,21 +43,14 @@ From a pipe, each record of a log is printed as soon as it is whole.`,
 			err := input.Read(cmd.Context(), source, func(r *parser.Record) error {
 				var keys []event.Member
 				// A record of an unknown type stays text, since its fields cannot be written.
-				record, line := stored.Unpack(r)
-				if record != nil && slices.Contains(options.RecordTypes, record.Type) {
+				if record, line := stored.Unpack(r); record != nil && slices.Contains(options.RecordTypes, record.Type) {
 					r, keys = record, stored.OtherKeys(line)
-				} else {
-					line = nil
 				}
 				if !pipeline.Keeps(r) {
 					leftOut++
 					return nil
 				}
-				if redactor != nil {
-					r = redactor.Record(r, line)
-					redactor.Members(keys)
-				}
-				return out.write(r, keys)
+				return out.write(redactor.Event(r, keys))
 			})
 			if errors.Is(err, input.ErrFollowed) {
 				err = nil

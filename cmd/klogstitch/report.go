@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -82,10 +83,22 @@ func analyse(cmd *cobra.Command, source input.Source, window summary.Window, red
 	defer bar.clear()
 	builder := summary.New(window)
 	builder.Redactor = redactor
-	source.Progress, source.Lacks, source.WholeEntries = bar.update, builder.Lacks, true
+	source.Progress, source.WholeEntries = bar.update, true
+	// The report also shows the paths of files, and a folder may be named for its node's address.
+	source.Lacks = func(reason string) { builder.Lacks(string(redactor.Line([]byte(reason)))) }
+	var path, shownPath []byte
+	var renamed parser.Record
 	err := input.Read(cmd.Context(), source, func(r *parser.Record) error {
-		builder.Add(r)
+		if !bytes.Equal(r.Stream, path) {
+			path, shownPath = bytes.Clone(r.Stream), bytes.Clone(redactor.Line(r.Stream))
+		}
+		renamed = *r
+		renamed.Stream = shownPath
+		builder.Add(&renamed)
 		return nil
 	})
+	if err != nil {
+		err = fmt.Errorf("%s%.0w", redactor.Line([]byte(err.Error())), err) // wraps err without its text
+	}
 	return builder.Report(err)
 }

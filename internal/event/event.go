@@ -93,6 +93,11 @@ func (e *Event) HasMetadata() bool {
 	return count > 0
 }
 
+// AppendMap appends the members as a map.
+func AppendMap(dst []byte, members []Member) []byte {
+	return AppendMembers(msgp.AppendMapHeader(dst, uint32(len(members))), members)
+}
+
 // AppendMembers appends the members as they are encoded, without a map header.
 func AppendMembers(dst []byte, members []Member) []byte {
 	for i := range members {

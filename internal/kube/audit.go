@@ -36,6 +36,9 @@ func VerbOfAudit(verb []byte) []byte {
 	return verb
 }
 
+// AuditObjects are the members of an event that hold the request's and the response's body.
+var AuditObjects = []string{"requestObject", "responseObject"}
+
 // IsAuditStage is true of the stages at which events are written.
 func IsAuditStage(stage []byte) bool {
 	return EndsRequest(stage, 0, nil) || string(stage) == "RequestReceived" || string(stage) == "ResponseStarted"

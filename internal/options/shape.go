@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"klogstitch.example/klogstitch/internal/redact"
 	"klogstitch.example/klogstitch/internal/shape"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -31,25 +30,27 @@ func (p *Pipeline) shapeOptions() []Option {
 func (p *Pipeline) RedactOptions() []Option {
 	return []Option{
 		{
-			Name: "redact", Value: redactions(&p.Redact),
-			Help: "Replace these with hashes: any of client_ip, secret_names, url_query, usernames",
+			Name: "redact", Value: p.redactions(),
+			Help: "Hash client_ip, secret_names, url_query or usernames; remove audit_objects",
 		},
 		{Name: "redact_key", Secret: true, Value: Text(&p.Redact.Key), Help: "A secret for those hashes, so that a guess cannot be checked"},
 	}
 }
 
-func redactions(target *redact.Config) Value {
+func (p *Pipeline) redactions() Value {
+	target := &p.Redact
 	switches := map[string]*bool{
 		"client_ip": &target.ClientIP, "secret_names": &target.SecretNames, "url_query": &target.URLQuery,
-		"usernames": &target.Usernames, "none": new(bool),
+		"usernames": &target.Usernames, "audit_objects": &target.AuditObjects, "none": new(bool),
 	}
-	return Value{"list", "none, or any of client_ip, secret_names, url_query, usernames", func(text string) bool {
+	return Value{"list", "none, or any of client_ip, secret_names, url_query, usernames, audit_objects", func(text string) bool {
 		for _, name := range splitList(strings.ToLower(text)) {
 			if switches[name] == nil {
 				return false
 			}
 			*switches[name] = true
 		}
+		p.Parser.SkipAuditObjects = target.AuditObjects
 		return true
 	}}
 }

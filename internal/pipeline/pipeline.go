@@ -58,8 +58,8 @@ type Pipeline struct {
 	counts  counts
 
 	// Buffers, reused for each event or record.
-	parsed, shortened, ends, header, preserved, related []byte
-	keys, redactedKeys                                  []event.Member
+	parsed, shortened, ends, header, preserved []byte
+	keys                                       []event.Member
 }
 
 // counts are added to the recorder's once per chunk.
@@ -160,10 +160,7 @@ func (p *Pipeline) emit(r *parser.Record) {
 		return
 	}
 	o := p.readOrigin(r.Stream, r.Origin)
-	keys := o.Members
-	if p.redactor != nil {
-		r, keys = p.redact(r, keys)
-	}
+	r, keys := p.redactor.Event(r, o.Members)
 	p.recorder.Observe(r)
 	p.counts.records++
 	if r.Incomplete {
@@ -183,7 +180,7 @@ func (p *Pipeline) emit(r *parser.Record) {
 // leaveOut still counts r in the metrics, whose labels must be redacted too.
 func (p *Pipeline) leaveOut(r *parser.Record) {
 	if p.redactor != nil && p.config.MetricsListen != "" {
-		r, _ = p.redact(r, p.readOrigin(r.Stream, r.Origin).Members)
+		r, _ = p.redactor.Event(r, p.readOrigin(r.Stream, r.Origin).Members)
 	}
 	p.recorder.Observe(r)
 	p.counts.leftOut++
@@ -239,7 +236,7 @@ func (p *Pipeline) restart(cause any) {
 			return
 		}
 		for line := range broken.Overdue(Forever) {
-			p.log.Error("could not send on: " + string(p.redactor.Record(&parser.Record{Message: line.Text}, nil).Message))
+			p.log.Error("could not send on: " + string(p.redactor.Line(line.Text)))
 		}
 	}()
 	broken.Flush()

@@ -4,7 +4,6 @@ package redact
 
 import (
 	"bytes"
-	"strings"
 
 	"klogstitch.example/klogstitch/internal/encode"
 	"klogstitch.example/klogstitch/internal/scan"
@@ -12,7 +11,7 @@ import (
 )
 
 func (x *Redactor) findValues(r *parser.Record, related []byte) {
-	x.values.reset()
+	x.values.spellings = x.values.spellings[:0]
 	if x.config.ClientIP {
 		x.values.add(r.Request.ClientIP)
 	}
@@ -25,6 +24,11 @@ func (x *Redactor) findValues(r *parser.Record, related []byte) {
 	x.objectNames = append(x.objectNames[:0], r.Request.ObjectName)
 
 	encode.Texts(r, func(_ string, text *[]byte) { x.findInText(*text) })
+	if x.dropsObjects || scan.Contains(related, `\n`) {
+		if prepared, isJSON := x.rewrite(nil, related, func(_, text []byte) []byte { return x.prepare(text) }); isJSON {
+			related = prepared
+		}
+	}
 	x.findInText(related)
 	x.findInPairs(r.Fields)
 	for i := range r.Trace.Steps {
@@ -47,18 +51,15 @@ func (x *Redactor) findInPairs(fields []parser.Field) {
 	}
 }
 
-// keyStarts has the first letters of the words in findAfter.
-var keyStarts = func() (table [256]bool) {
-	for _, c := range []byte("acdinosuCDNSU") {
-		table[c] = true
-	}
-	return table
-}()
+// keyStarts has the first letters of the words in findAfter and in sentences.
+var keyStarts = byteSet("acdilnosuCDNSU")
 
 func (x *Redactor) findInText(text []byte) {
+	var done searched
 	for i := nextWith(&keyStarts, text, 0); i < len(text); i = nextWith(&keyStarts, text, i) {
 		end := i + wordSize(text[i:])
 		x.findAfter(text[i:end], text[:i], text[end:])
+		x.findSentences(text[i:end], text, &done)
 		i = end
 	}
 }
@@ -66,18 +67,19 @@ func (x *Redactor) findInText(text []byte) {
 // findAfter has a case for each word that a name may follow.
 func (x *Redactor) findAfter(word, before, after []byte) {
 	switch string(word) {
-	case "user", "User", "username", "userName", "Username", "UserName", "impersonatedUser", "ServiceAccount", "CN", "distinguisher",
-		"serviceaccounts", "sessionName", "arn", "canonicalArn":
+	case "user", "User", "username", "userName", "Username", "UserName", "impersonatedUser", "ServiceAccount", "distinguisher",
+		"CN", "cn", "CommonName", "sessionName", "arn", "canonicalArn":
 		if !scan.HasPrefix(after, ":aws") && !scan.HasSuffix(before, "system:") { // an ARN itself, or a group
 			x.addUser(valueAfter(after))
 		}
-	case "users":
-		if name, ok := scan.CutPrefix(after, "/"); ok && scan.HasSuffix(before, "/") {
+	case "users", "serviceaccounts", "serviceaccount":
+		if name, ok := scan.CutPrefix(after, "/"); ok && scan.HasSuffix(before, "/") && string(word) == "users" {
 			x.addUser(scan.Until(scan.Until(bareValue(name), '/'), '?'))
 		}
-	case "DENY": // NODE DENY: 'cp-1'
-		if name, ok := scan.CutPrefix(after, ": '"); ok {
-			x.addUser(bareValue(name))
+		x.addUser(nameAfterResource(after))
+	case "as": // whom a user impersonates; without a quote it is a media type's
+		if scan.HasPrefix(after, "=") && quoteSize(after[1:]) > 0 {
+			x.addUser(valueAfter(after))
 		}
 	case "DefaultInfo": // &user.DefaultInfo{Name:"alice", …}
 		if rest, ok := scan.CutPrefix(after, "{Name"); ok {
@@ -104,9 +106,21 @@ func (x *Redactor) findAfter(word, before, after []byte) {
 	}
 }
 
+// nameAfterResource reads an error's users "NAME" or users.GROUP "NAME", and RBAC's "users" named "NAME".
+func nameAfterResource(s []byte) []byte {
+	s = s[len(objectName(s)):]
+	if rest, ok := scan.CutPrefix(s[quoteSize(s):], " named"); ok {
+		s = rest
+	}
+	if !scan.HasPrefix(s, " ") {
+		return nil
+	}
+	return valueAfter(s)
+}
+
 func (x *Redactor) findSecret(word, before, after []byte) {
 	isFolder := scan.HasSuffix(before, "/run/") && !endsInNamespace(before)
-	if isFolder || scan.HasSuffix(before, "-") || scan.HasSuffix(before, "/namespaces/") { // or part of another name
+	if isFolder || scan.HasAnySuffix(before, "-", "/namespaces/") { // or part of another name
 		return
 	}
 	x.aboutSecrets = x.aboutSecrets || string(word) == "Secret" || string(word) == "SecretList" ||
@@ -205,6 +219,8 @@ func valueAfter(s []byte) []byte {
 		return nil
 	case len(quote) > 0:
 		return untilQuote(s[len(quote):], quote)
+	case scan.HasPrefix(s, "'"):
+		return untilQuote(s[1:], s[:1])
 	case bare:
 		return bytes.TrimRight(bareValue(s), ".:")
 	}
@@ -233,9 +249,11 @@ func untilQuote(s, quote []byte) []byte {
 	}
 }
 
+var endsBareValue = byteSet(`,;&"'\()[]{}<>`)
+
 func bareValue(s []byte) []byte {
 	n := 0
-	for n < min(len(s), maxValue) && s[n] > ' ' && strings.IndexByte(`,;&"'\()[]{}<>`, s[n]) < 0 && !scan.HasPrefix(s[n:], "%2C") {
+	for n < min(len(s), maxValue) && s[n] > ' ' && !endsBareValue[s[n]] && !scan.HasPrefix(s[n:], "%2C") {
 		n++
 	}
 	return s[:n]

@@ -11,12 +11,14 @@ import (
 	"klogstitch.example/klogstitch/internal/scan"
 )
 
-var wordBytes = func() (table [256]bool) {
-	for c := range table {
-		table[c] = scan.IsLetter(byte(c)) || scan.IsDigit(byte(c))
+func byteSet(members string) (set [256]bool) {
+	for _, c := range []byte(members) {
+		set[c] = true
 	}
-	return table
-}()
+	return set
+}
+
+var wordBytes = byteSet("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 
 func isWordByte(c byte) bool { return wordBytes[c] }
 
@@ -62,7 +64,7 @@ func nextStart(text []byte, i int) int {
 
 // addressSize returns the size of the IP address that s starts with, or 0. A
 // line seldom says whose address it is, so every one counts.
-func addressSize(s []byte) int {
+func addressSize(before, s []byte) int {
 	const longest = len("ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255")
 	if n := wordSize(s[:min(len(s), 5)]); n == len(s) || s[n] != '.' && s[n] != ':' || n == 0 && !scan.HasPrefix(s, "::") {
 		return 0
@@ -82,18 +84,40 @@ func addressSize(s []byte) int {
 	}
 	text := bytes.TrimRight(s[:n], ".")
 	if dots < 3 {
-		text = scan.Until(text, '.')
-	}
-	if !scan.HasSuffix(text, "::") || scan.HasSuffix(text, ":::") {
-		text = bytes.TrimSuffix(text, []byte(":"))
-	}
-	if dots < 3 && colons < 7 && !scan.Contains(text, "::") { // a time of day
-		return 0
+		text = wholeGroups(s, scan.Until(text, '.'))
+		isInName := scan.HasSuffix(before, "::") || endsInWord(before) // std::add
+		isTime := colons < 7 && !scan.Contains(text, "::")
+		if isInName || isTime {
+			return 0
+		}
 	}
 	if address, err := netip.ParseAddr(string(text)); err != nil || address.IsUnspecified() {
 		return 0
 	}
 	return len(text)
+}
+
+// wholeGroups takes off what only looks like an IPv6 address's last group: the
+// start of a word or a port. An address has no such thing right after its "::".
+func wholeGroups(s, address []byte) []byte {
+	last := bytes.LastIndexByte(address, ':') + 1
+	group := wordSize(s[last:])
+	isWhole := group <= len("ffff") && last+group == len(address)
+	endsInGap := scan.HasSuffix(address, "::") && !scan.HasSuffix(address, ":::")
+	if last == 0 || isWhole && (group > 0 || endsInGap) {
+		return address
+	}
+	return address[:last-1]
+}
+
+// endsInWord is false of an escape that ends in a letter or a digit.
+func endsInWord(s []byte) bool {
+	for _, size := range []int{len(`\n`), len("%2F"), len(`\u0026`)} {
+		if at := len(s) - size; at >= 0 && !isWordByte(s[at]) && nextStart(s, at) == len(s) {
+			return false
+		}
+	}
+	return len(s) > 0 && isWordByte(s[len(s)-1])
 }
 
 // afterTraceURL are the fields that can follow a trace's url, with only a comma between.
@@ -102,15 +126,14 @@ var afterTraceURL = scan.AnyOf(",user-agent:", ",verb:", ",audit-id:", ",client:
 // querySize returns the size of the query after the question mark at text[mark],
 // or 0 if that ends no path.
 func querySize(text []byte, mark int) int {
-	const longestPath = 4096
-	path := text[max(0, mark-longestPath):mark]
-	path = path[bytes.LastIndexAny(path, " \t\n")+1:]
+	path := text[bytes.LastIndexAny(text[:mark], " \t\n?")+1 : mark]
 	if bytes.IndexByte(path, '/') < 0 {
 		return 0
 	}
 	opening := bytes.LastIndexByte(path, '"')
+	escapes := backslashesAtEnd(path[:max(0, opening)])
 	endsURL := func(before, after []byte) bool { // a quote in the URL has more backslashes than those around it
-		return opening >= 0 && backslashesAtEnd(before) == backslashesAtEnd(path[:opening]) && closesQuote(after)
+		return opening >= 0 && backslashesAtEnd(before) == escapes && closesQuote(after)
 	}
 	query := text[mark+1:]
 	for i, c := range query {

@@ -4,79 +4,74 @@
 package redact
 
 import (
-	jsoniter "github.com/json-iterator/go"
+	"slices"
+
 	"github.com/tinylib/msgp/msgp"
 
 	"klogstitch.example/klogstitch/internal/event"
+	"klogstitch.example/klogstitch/parser"
 )
 
-// Members redacts, in place, the keys of the latest record's event. The bytes
-// that they point to stay as they are.
-func (x *Redactor) Members(members []event.Member) {
-	for i := range members {
-		m, start := &members[i], len(x.members)
-		x.members = append(x.members, m.Bytes[:len(m.Bytes)-len(m.Value)]...)
-		x.members, _ = x.appendMsgpack(x.members, m.Key, m.Value)
-		_, _ = m.Read(x.members[start:]) // it has the form that it had
+// Event is Record for a record with the keys of its event, which it redacts too.
+func (x *Redactor) Event(r *parser.Record, keys []event.Member) (*parser.Record, []event.Member) {
+	if x == nil {
+		return r, keys
 	}
+	x.members = event.AppendMap(x.members[:0], keys)
+	x.related = event.AppendJSON(x.related[:0], x.members)
+	r = x.Record(r, x.related)
+
+	x.keys, x.members = x.keys[:0], x.members[:0]
+	for _, m := range keys {
+		if start := len(x.members); x.keeps(m.Key) {
+			x.members = x.appendMember(x.members, &m)
+			_, _ = m.Read(x.members[start:]) // it has the form that it had
+			x.keys = append(x.keys, m)
+		}
+	}
+	return r, x.keys
+}
+
+func (x *Redactor) appendMember(dst []byte, m *event.Member) []byte {
+	dst, _ = x.appendMsgpack(append(dst, m.Bytes[:len(m.Bytes)-len(m.Value)]...), m.Key, m.Value)
+	return dst
 }
 
 func (x *Redactor) appendMsgpack(dst, key, s []byte) (out, rest []byte) {
-	if count, rest, err := msgp.ReadArrayHeaderBytes(s); err == nil {
+	switch msgp.NextType(s) {
+	case msgp.ArrayType:
+		count, rest, _ := msgp.ReadArrayHeaderBytes(s)
 		dst = msgp.AppendArrayHeader(dst, count)
 		for range count {
 			dst, rest = x.appendMsgpack(dst, key, rest)
 		}
 		return dst, rest
-	}
-	if count, rest, err := msgp.ReadMapHeaderBytes(s); err == nil {
-		dst = msgp.AppendMapHeader(dst, count)
+	case msgp.MapType:
+		count, rest, _ := msgp.ReadMapHeaderBytes(s)
+		start, kept := len(dst), uint32(0)
 		for range count {
 			var m event.Member
-			rest, _ = m.Read(rest)
-			dst, _ = x.appendMsgpack(append(dst, m.Bytes[:len(m.Bytes)-len(m.Value)]...), m.Key, m.Value)
+			if rest, _ = m.Read(rest); x.keeps(m.Key) {
+				dst, kept = x.appendMember(dst, &m), kept+1
+			}
 		}
-		return dst, rest
+		return slices.Insert(dst, start, msgp.AppendMapHeader(nil, kept)...), rest
 	}
 	rest, _ = msgp.Skip(s)
 	value := event.Member{Value: s[:len(s)-len(rest)]}
 	if text, ok := value.Text(); ok {
-		return msgp.AppendStringFromBytes(dst, x.Text(string(key), text)), rest
+		return msgp.AppendStringFromBytes(dst, x.Text(string(key), x.prepare(text))), rest
 	}
 	return append(dst, value.Value...), rest
 }
 
 // AppendJSON appends the valid JSON that the latest record was read from, redacted.
 func (x *Redactor) AppendJSON(dst, stored []byte) []byte {
-	iter := jsoniter.ConfigDefault.BorrowIterator(stored)
-	defer jsoniter.ConfigDefault.ReturnIterator(iter)
-	return x.appendJSON(dst, "", iter)
+	dst, _ = x.rewrite(dst, stored, func(key, text []byte) []byte { return x.Text(string(key), x.prepare(text)) })
+	return dst
 }
 
-func (x *Redactor) appendJSON(dst []byte, key string, iter *jsoniter.Iterator) []byte {
-	start := len(dst)
-	separate := func() []byte {
-		if len(dst) > start+1 {
-			return append(dst, ',')
-		}
-		return dst
-	}
-	switch iter.WhatIsNext() {
-	case jsoniter.StringValue:
-		return event.AppendJSONText(dst, x.Text(key, []byte(iter.ReadString())))
-	case jsoniter.ArrayValue:
-		for dst = append(dst, '['); iter.ReadArray(); {
-			dst = x.appendJSON(separate(), key, iter)
-		}
-		return append(dst, ']')
-	case jsoniter.ObjectValue:
-		dst = append(dst, '{')
-		iter.ReadMapCB(func(iter *jsoniter.Iterator, key string) bool {
-			dst = x.appendJSON(append(event.AppendJSONText(separate(), []byte(key)), ':'), key, iter)
-			return true
-		})
-		return append(dst, '}')
-	default:
-		return iter.SkipAndAppendBytes(dst)
-	}
+func (x *Redactor) rewrite(dst, json []byte, text func(key, text []byte) []byte) ([]byte, bool) {
+	rewriter := event.Rewriter{Text: text, Key: func(_ int, key []byte) ([]byte, bool) { return key, x.keeps(key) }}
+	return rewriter.Append(dst, json)
 }

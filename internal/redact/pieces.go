@@ -9,7 +9,7 @@ import (
 
 // seam matches the wrappers between two pieces of a line, for CRI and for Docker,
 // whose last piece alone ends in an escaped newline. Its groups are what stays.
-var seam = regexp.MustCompile(`(?m)^(\S+ std(?:err|out) )P (.*)\n\S+ std(?:err|out) ([PF] )|([^n]|[^\\]n)","stream":"std.*\n\{"log":"`)
+var seam = regexp.MustCompile(`(?m)^(\S+ std(?:err|out) )P (.*)\n\S+ std(?:err|out) ([PF] )|([^n]|[^\\](?:\\\\)*n)","stream":"std.*\n\{"log":"`)
 
 // joinPieces returns raw with each split line in one wrapper.
 func joinPieces(raw []byte) []byte {

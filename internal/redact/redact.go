@@ -1,4 +1,5 @@
-// Package redact replaces sensitive values in a record with hashes.
+// Package redact replaces sensitive values in a record with hashes, and removes
+// the objects of audit events.
 //
 // It works in two passes. The first finds names where the text says what they
 // are, and the second replaces those wherever they stand, along with what shows
@@ -13,13 +14,15 @@ import (
 	"slices"
 
 	"klogstitch.example/klogstitch/internal/encode"
+	"klogstitch.example/klogstitch/internal/event"
+	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/scan"
 	"klogstitch.example/klogstitch/parser"
 )
 
 // Config is the options redact and redact_key.
 type Config struct {
-	ClientIP, SecretNames, URLQuery, Usernames bool
+	AuditObjects, ClientIP, SecretNames, URLQuery, Usernames bool
 
 	Key string
 }
@@ -30,7 +33,7 @@ func (c Config) IsOn() bool { return c != Config{Key: c.Key} }
 // ownValues are the fields that never hold a user's or a Secret's name, even
 // where a Secret is named like its namespace.
 var ownValues = []string{
-	"record_type", "level", "caller", "component", "topic", "condition", "klog_trace_id", "trace_name", "bottleneck",
+	"record_type", "level", "caller", "writer", "component", "topic", "condition", "klog_trace_id", "trace_name", "bottleneck",
 	"verb", "resource", "subresource", "api_group", "api_version", "namespace", "namespace_name", "scope",
 	"audit_stage", "etcd_op", "grpc_code", "webhook_type", "webhook_failure", "start_time", "@timestamp", "time", "stream",
 }
@@ -42,14 +45,16 @@ type Redactor struct {
 	sum    []byte
 
 	// Of the current record.
-	values        valueSet
-	starts        [256]bool // the first bytes of all that may be replaced
-	objectNames   [][]byte  // they count only if the record is about Secrets
-	aboutSecrets  bool
-	record        parser.Record
-	text, members []byte
-	fields        []parser.Field
-	steps         []parser.Step
+	values                 valueSet
+	starts                 [256]bool // the first bytes of all that may be replaced
+	objectNames            [][]byte  // they count only if the record is about Secrets
+	aboutSecrets           bool
+	dropsObjects           bool
+	record                 parser.Record
+	text, members, related []byte
+	keys                   []event.Member
+	fields                 []parser.Field
+	steps                  []parser.Step
 }
 
 // New returns nil if there is nothing to redact.
@@ -60,18 +65,20 @@ func New(config Config) *Redactor {
 	return &Redactor{config: config, mac: hmac.New(sha256.New, []byte(config.Key))}
 }
 
-// Record returns a redacted copy of r. related is further text about the same
-// entry, in which to look for names. The copy, and what Text and Members
-// return, are valid until the next call.
-func (x *Redactor) Record(r *parser.Record, related []byte) *parser.Record {
+// Record returns a redacted copy. related is further text about the same
+// entry, in which to look for names. Whatever a method returns is valid until
+// the next record, which every method but Text and AppendJSON starts.
+func (x *Redactor) Record(original *parser.Record, related []byte) *parser.Record {
 	if x == nil {
-		return r
+		return original
 	}
-	x.record = *r
-	r = &x.record
-	x.text, x.members, x.fields = x.text[:0], x.members[:0], x.fields[:0]
-	r.Raw = joinPieces(r.Raw)
+	x.record = *original
+	r := &x.record
+	x.text, x.fields = x.text[:0], x.fields[:0]
+	x.dropsObjects = x.config.AuditObjects && isAboutAudit(r, related)
+	r.Message, r.Raw = x.prepare(r.Message), x.prepare(r.Raw)
 	x.findValues(r, related)
+	x.values.finish()
 	x.starts = x.values.starts
 	x.starts['?'], x.starts[tokenPrefix[0]] = true, true
 	for _, c := range []byte("0123456789abcdefABCDEF:") {
@@ -89,6 +96,33 @@ func (x *Redactor) Record(r *parser.Record, related []byte) *parser.Record {
 	return r
 }
 
+// isAboutAudit leaves other programs' keys alone, whatever they are called.
+func isAboutAudit(r *parser.Record, related []byte) bool {
+	return r.Type == parser.TypeAudit || scan.Contains(r.Message, "auditID") || scan.Contains(related, "auditID")
+}
+
+// prepare is for a text that may hold whole lines, in their wrappers.
+func (x *Redactor) prepare(text []byte) []byte {
+	text = joinPieces(text)
+	if x.dropsObjects {
+		for _, key := range kube.AuditObjects {
+			text = withoutMember(text, key)
+		}
+	}
+	return text
+}
+
+// Line redacts a text that belongs to no record.
+func (x *Redactor) Line(text []byte) []byte {
+	return x.Record(&parser.Record{Message: text}, nil).Message
+}
+
+// Client returns a username and an address as any redacted record has them. Either may be nil.
+func (x *Redactor) Client(username, address []byte) (redactedName, redactedAddress []byte) {
+	r := x.Record(&parser.Record{Request: parser.Request{Username: username, ClientIP: address}}, nil)
+	return r.Request.Username, r.Request.ClientIP
+}
+
 func (x *Redactor) pairs(fields []parser.Field) []parser.Field {
 	start := len(x.fields)
 	for _, f := range fields {
@@ -102,7 +136,7 @@ func (x *Redactor) Text(key string, text []byte) []byte {
 	if x == nil || len(text) == 0 {
 		return text
 	}
-	names := !x.values.isEmpty() && !slices.Contains(ownValues, key)
+	names := len(x.values.spellings) > 0 && !slices.Contains(ownValues, key)
 	start, copied := len(x.text), 0
 	for i := nextWith(&x.starts, text, 0); i < len(text); i = nextWith(&x.starts, text, i) {
 		from, size := x.sensitiveAt(text, i, names)
@@ -133,11 +167,11 @@ func (x *Redactor) sensitiveAt(text []byte, i int, names bool) (from, size int) 
 		return i + tokenSize, 0
 	case text[i] == '?' && x.config.URLQuery:
 		return i + 1, querySize(text, i)
-	case names:
-		size = x.values.longestAt(text, i)
+	case names && x.values.starts[text[i]]:
+		size = x.values.longestAt(text[:i], text[i:])
 	}
 	if x.config.ClientIP {
-		size = max(size, addressSize(text[i:]))
+		size = max(size, addressSize(text[:i], text[i:]))
 	}
 	return i, size
 }

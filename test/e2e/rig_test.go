@@ -83,6 +83,7 @@ func startRig(t *testing.T, files map[string]string, tailOptions, filters, outpu
 		filters = "  filters: [" + filters + "]\n"
 	}
 	config := fmt.Sprintf(`service: {flush: 0.2, grace: 5, hot_reload: on}
+parsers: [{name: json, format: json}]
 plugins: [%s, %s]
 pipeline:
   inputs: [{name: tail, path: %s/*.log, db: %[3]s/positions, tag: 'logs.*', path_key: file, read_from_head: true, buffer_max_size: 8M, %s}]

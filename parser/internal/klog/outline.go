@@ -4,7 +4,9 @@ package klog
 
 import (
 	"bytes"
+	"slices"
 
+	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/scan"
 )
 
@@ -19,12 +21,28 @@ const (
 // large, and with long strings cut short. That leaves all that AuditEvent reads.
 type Outline struct {
 	Text []byte
+	// Piece is the text as it came, since the last TakePiece.
+	Piece []byte
+
+	skipObjects, inObject, taken bool
 
 	nesting     scan.Nesting
 	skipping    bool
 	skipTo      int // the depth at which skipping ends
 	stringStart int
 	memberStart int // of the object or array that is open at outlineDepth
+}
+
+// Reset starts another object. With skipObjects, Piece has null for an audit event's objects.
+func (o *Outline) Reset(skipObjects bool) {
+	*o = Outline{Text: o.Text[:0], Piece: o.Piece[:0], skipObjects: skipObjects}
+}
+
+// TakePiece returns Piece, valid until the next Add, and whether it is the first.
+func (o *Outline) TakePiece() (piece []byte, first bool) {
+	piece, first = o.Piece, !o.taken
+	o.Piece, o.taken = o.Piece[:0], true
+	return piece, first
 }
 
 // Open reports whether the object has begun and not ended.
@@ -35,6 +53,7 @@ func (o *Outline) Open() bool { return o.nesting.Depth > 0 }
 func (o *Outline) Add(piece []byte) int {
 	read := 0
 	for read < len(piece) && (read == 0 || o.Open()) {
+		start := read
 		switch rest := piece[read:]; {
 		case o.skipping:
 			read += o.nesting.SkipTo(o.skipTo, rest)
@@ -45,6 +64,10 @@ func (o *Outline) Add(piece []byte) int {
 			o.addByte(rest[0])
 			read++
 		}
+		if !o.inObject {
+			o.Piece = append(o.Piece, piece[start:read]...)
+		}
+		o.inObject = o.inObject && o.skipping
 	}
 	return read
 }
@@ -76,6 +99,9 @@ func (o *Outline) addByte(c byte) {
 	switch depth := o.nesting.Depth; {
 	case len(o.Text) > maxOutline && depth > 0:
 		o.replace(0, 0)
+	case o.skipObjects && depth == outlineDepth && o.startsObject():
+		o.replace(len(o.Text), outlineDepth-1)
+		o.Piece, o.inObject = append(o.Piece, "null"...), true
 	case depth > outlineDepth:
 		o.replace(len(o.Text), outlineDepth)
 	case depth == outlineDepth && len(o.Text)-o.memberStart > maxOutlineMember:
@@ -83,6 +109,11 @@ func (o *Outline) addByte(c byte) {
 	default:
 		o.Text = append(o.Text, c)
 	}
+}
+
+func (o *Outline) startsObject() bool {
+	return o.memberStart == len(o.Text) &&
+		slices.ContainsFunc(kube.AuditObjects, func(key string) bool { return scan.HasSuffix(o.Text, `"`+key+`":`) })
 }
 
 // replace puts null for the value that began at start, and skips the rest of it.

@@ -29,29 +29,34 @@ func (st *Stitcher) parseAudit(s *Stream, event []byte) bool {
 // and returns the rest. An event's times come after its objects, so it is the
 // last piece that carries what the outline of them all says.
 func (st *Stitcher) splitAudit(s *Stream, text []byte, outline *klog.Outline) []byte {
-	first, piece := !outline.Open(), text
-	if first {
+	if !outline.Open() {
 		text = scan.TrimLeft(text)
-		piece, outline.Text = text, outline.Text[:0]
+		outline.Reset(st.opts.SkipAuditObjects)
 	}
-	if limit := st.opts.MaxRecordBytes; len(piece) > limit {
-		piece = piece[:scan.RuneBoundary(piece, limit)]
+	limit := st.opts.MaxRecordBytes
+	size := len(text)
+	if room := limit - len(outline.Piece); size > room {
+		size = scan.RuneBoundary(text, room)
 	}
-	piece = piece[:outline.Add(piece)]
-	rest := text[len(piece):]
+	rest := text[outline.Add(text[:size]):]
 	if !outline.Open() {
 		rest = scan.TrimLeft(rest)
 	}
 	if len(rest) > 0 {
 		st.line.raw = nil
 	}
+	goesOn := outline.Open() && len(rest) > 0
+	if goesOn && len(outline.Piece) < limit/2 { // the rest of it was objects
+		return rest
+	}
+	piece, first := outline.TakePiece()
 	st.line.plain = scan.IsPlain(piece)
 	if first && !outline.Open() && st.readAudit(s, piece) {
 		return rest
 	}
 	st.endBlock(s)
 	e := st.wholeEntry(s, &klog.Header{}, piece)
-	e.Fragment, e.Truncated = !first, !first || outline.Open() && len(rest) > 0
+	e.Fragment, e.Truncated = !first, !first || goesOn
 	e.Incomplete = e.Incomplete || outline.Open() && len(rest) == 0
 	if !outline.Open() && st.parseAudit(s, outline.Text) {
 		e.Audit = &st.audit

@@ -82,7 +82,7 @@ func (l *pendingList) touch(h *held, now time.Time) {
 }
 
 func (l *pendingList) count(h *held) {
-	cost := heldOverhead + 2*len(h.Stream.key) + len(h.Text) + len(h.Raw) + len(h.Origin) + len(h.split.audit.Text) + h.doubtful.allBytes
+	cost := heldOverhead + 2*len(h.Stream.key) + len(h.Text) + len(h.Raw) + len(h.Origin) + len(h.split.audit.Text) + len(h.split.audit.Piece) + h.doubtful.allBytes
 	l.bytes += cost - h.cost
 	h.cost = cost
 }

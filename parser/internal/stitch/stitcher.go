@@ -47,7 +47,7 @@ func (e *Entry) ZonedHint() time.Time {
 type Options struct {
 	FlushTimeout                    time.Duration
 	MaxRecordBytes, MaxPendingBytes int
-	KeepRaw                         bool
+	KeepRaw, SkipAuditObjects       bool
 	Location                        *time.Location
 }
 
