@@ -17,6 +17,8 @@ const (
 	FirstSilentMinor = 31
 	// LeaseRequestTimeout is how long a leader waits for one request, by default: half of its time to renew.
 	LeaseRequestTimeout = 5 * time.Second
+	// PageSize is how many objects client-go asks for at a time.
+	PageSize = 500
 	// TraceFlag turns traces on, and nothing else.
 	TraceFlag = "--vmodule=trace=2"
 )

@@ -5,12 +5,12 @@ package metrics
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"klogstitch.example/klogstitch/internal/kube"
+	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -47,17 +47,11 @@ func newResponses(f *family) *responses {
 
 func (s *responses) observe(r *parser.Record) {
 	q := &r.Request
-	slow := r.Latency.Valid && r.Latency.Value >= kube.TraceThreshold
-	// A health check answers 500 at every start, and has a condition of its own.
-	if !slow && !kube.IsServerFailure(q.Status) || kube.IsHealthCheck(q.URI) {
-		return
-	}
-	if slow && !isLongRunning(r) {
+	if signal.IsSlowAnswer(r) && !kube.IsHealthCheck(q.URI) {
 		bottleneck := cmp.Or(r.Trace.Bottleneck, parser.BottleneckOther)
 		s.slow.get([][]byte{q.Verb, q.Resource}, bottleneck, string(r.Type)).Observe(r.Latency.Value.Seconds())
 	}
-	// A stream fails for its kubelet or its pod, and a proxied pod gives its own 429s.
-	if !kube.IsServerFailure(q.Status) || string(q.Subresource) == "proxy" || q.Status != kube.StatusTooManyRequests && isLongRunning(r) {
+	if !signal.HasErrorStatus(r) {
 		return
 	}
 	counters := &s.audit
@@ -65,8 +59,7 @@ func (s *responses) observe(r *parser.Record) {
 		counters = &s.served
 	}
 	cmp.Or(counters.failed[q.Status], counters.failed[0]).Inc()
-	executed := slices.ContainsFunc(r.Fields, func(f parser.Field) bool { return string(f.Key) == kube.ExecutionTimeKey })
-	if kube.IsRejection(q.Status, q.Subresource, r.Err, executed) {
+	if signal.IsRejected(r) {
 		counters.rejected.Inc()
 	}
 }

@@ -5,11 +5,15 @@ package metrics
 import (
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/options"
+	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -32,7 +36,10 @@ type traffic struct {
 	etcd       *capped[prometheus.Observer]
 	failures   *capped[prometheus.Counter]
 	responses  *responses
-	stalls     *stalls
+
+	stalled  prometheus.Counter
+	stallsMu sync.Mutex // two live instances may have one name
+	stalls   incident.Stalls
 }
 
 func newTraffic(constant prometheus.Labels) *traffic {
@@ -60,7 +67,9 @@ func newTraffic(constant prometheus.Labels) *traffic {
 		"Latency of the requests that etcd or kine logged as slow, each counted once.", etcdBuckets, "op")
 	t.failures = newCapped(t.counter("klogstitch_webhook_failures_total",
 		"Webhook calls that failed or were denied, each counted once.", "webhook", "failure", "fail_open").WithLabelValues)
-	t.responses, t.stalls = newResponses(&t.family), newStalls(&t.family)
+	t.stalled = t.counter("klogstitch_stall_seconds_total",
+		"Time during which requests kept timing out, or waited for storage.").WithLabelValues()
+	t.responses = newResponses(&t.family)
 	return t
 }
 
@@ -83,10 +92,14 @@ func (t *traffic) observe(r *parser.Record) {
 		t.responses.observe(r)
 	case r.Type == parser.TypeEtcdClient && len(r.Err) > 0 && !kube.IsRoutineEtcdError(r.Err):
 		t.etcdErrors.Inc()
-	case isTimedOutRequest(r):
+	case signal.IsTimedOutRequest(r):
 		t.timeouts.Inc()
 	}
-	t.stalls.observe(r)
+	if wait, isSign := signal.SignOfStall(r); isSign && !r.Time.IsZero() {
+		t.stallsMu.Lock()
+		defer t.stallsMu.Unlock()
+		t.stalled.Add(t.stalls.Add(report.Period{Start: r.Time.Add(-wait), End: r.Time}).Seconds())
+	}
 }
 
 func (t *traffic) observeCondition(r *parser.Record) {
@@ -98,18 +111,8 @@ func (t *traffic) observeCondition(r *parser.Record) {
 	}
 }
 
-// isTimedOutRequest is true of one of the several lines that a timeout leaves.
-func isTimedOutRequest(r *parser.Record) bool {
-	return r.Type == parser.TypeTimeout && len(r.Request.Verb) > 0 && kube.CountsTimeout(r.Message) && !isLongRunning(r)
-}
-
-func isLongRunning(r *parser.Record) bool {
-	return kube.IsLongRunning(r.Trace.Name, r.Request.Verb, r.Request.URI, r.Request.Subresource)
-}
-
 func (t *traffic) observeTrace(r *parser.Record) {
-	// Of a trace in pieces, only the one with the header has a name.
-	if len(r.Trace.Name) == 0 || !r.Latency.Valid || isLongRunning(r) {
+	if signal.IsTracePiece(r) || signal.IsLongRunning(r) {
 		return
 	}
 	seconds := r.Latency.Value.Seconds()

@@ -125,6 +125,9 @@ func TestStalls(t *testing.T) {
 	f(every(3, 5, 38, lease)+every(3, 5, 38, lease), 33, 24) // two logs of one stall
 	f(every(3, 5, 38, lease)+every(1, 600, 610, lease), 43, 23)
 	f(every(3, 605, 638, lease)+every(1, 0, 10, lease), 43, 23) // an older file
+	early, late := every(2, 0, 20, deadline), every(2, 40, 60, deadline)
+	f(late+early+every(2, 22, 38, deadline), 60, 0) // the chunks of two files, in any order
+	f(early+every(3, 600, 606, lease)+every(2, 0, 60, deadline), 60, 3)
 	f(strings.Repeat(every(1, 30, 30, trace("Get", "/api/v1/nodes/a", "About to write a response")), 10), 30, 0)
 
 	f(every(5, 5, 45, lease), 0, 9)

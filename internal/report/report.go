@@ -110,6 +110,14 @@ type Period struct {
 // Instant is the period of one moment.
 func Instant(t time.Time) Period { return Period{Start: t, End: t} }
 
+// Length is how long p lasts.
+func (p Period) Length() time.Duration { return p.End.Sub(p.Start) }
+
+// Overlap is how long both periods last.
+func (p Period) Overlap(q Period) time.Duration {
+	return max(0, min(p.Length(), q.Length(), p.End.Sub(q.Start), q.End.Sub(p.Start)))
+}
+
 // Widen makes p cover q.
 func (p *Period) Widen(q Period) {
 	if !q.End.IsZero() && (p.End.IsZero() || q.Start.Before(p.Start)) {
@@ -127,6 +135,7 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	Cause    Cause    `json:"cause,omitempty"`
 	Subject  string   `json:"subject,omitempty"` // the webhook, client or server
+	Rule     string   `json:"rule,omitempty"`    // that gave the cause
 	Period
 	Requests      int      `json:"requests,omitempty"`
 	LikelyVictims int      `json:"likely_victims,omitempty"`
@@ -272,6 +281,11 @@ type Server struct {
 	Records int      `json:"records"`
 	Traces  int      `json:"traces"`
 	Sources []Source `json:"sources"` // which of its logs were given
+
+	// What those logs can show, for the advice.
+	WholeTraces  int  `json:"-"`
+	RequestLines bool `json:"-"`
+	QuickAudit   bool `json:"-"` // the audit log has more than slow and failed requests
 }
 
 // Start is a start of an API server.

@@ -1,4 +1,4 @@
-// Package display words values for people: safe text, durations, counts, times.
+// Package display words values for people: durations, counts, times.
 package display
 
 import (
@@ -6,44 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"klogstitch.example/klogstitch/internal/report"
 )
-
-// Safe returns text from a log cut to about limit bytes, with whatever a
-// terminal or a browser would act on written as an escape such as \x1b or
-// \u202e: control characters, bidi overrides, invisible marks, invalid UTF-8.
-func Safe(text []byte, limit int) string {
-	plain := 0
-	for plain < len(text) && plain < limit && ' ' <= text[plain] && text[plain] <= '~' {
-		plain++
-	}
-	if plain == len(text) {
-		return string(text)
-	}
-	out := append([]byte(nil), text[:plain]...)
-	for text = text[plain:]; len(text) > 0; {
-		if len(out) >= limit {
-			return string(out) + "…"
-		}
-		r, size := utf8.DecodeRune(text)
-		if strconv.IsPrint(r) && (r != utf8.RuneError || size > 1) {
-			out = append(out, text[:size]...)
-		} else {
-			quoted := strconv.Quote(string(text[:size]))
-			out = append(out, quoted[1:len(quoted)-1]...)
-		}
-		text = text[size:]
-	}
-	return string(out)
-}
-
-// Name is Safe for a name. Every string from the log passes through it or Text.
-func Name(b []byte) string { return Safe(b, 128) }
-
-// Text is Safe for a URI or an error.
-func Text(b []byte) string { return Safe(b, 400) }
 
 // Duration gives two or three digits that matter: 557 ms, 2.55 s, 11.0 s, 3.5 min.
 func Duration(m report.Millis) string {
@@ -89,6 +54,15 @@ func Counts(counts []report.Count, limit int) string {
 	return strings.Join(parts, ", ")
 }
 
+// SomeOf writes the first few names, and counts the rest.
+func SomeOf(names []string) string {
+	const shown = 4
+	if len(names) > shown {
+		return strings.Join(names[:shown], ", ") + " and " + Number(len(names)-shown) + " more"
+	}
+	return strings.Join(names, ", ")
+}
+
 // Clock writes times within one log: with the date only if the log has several.
 type Clock struct{ layout string }
 
@@ -102,6 +76,14 @@ func ClockFor(p report.Period) Clock {
 
 // Time writes t to the second.
 func (c Clock) Time(t time.Time) string { return format(t, c.layout) }
+
+// When writes the time of a moment, or both ends of a longer period.
+func (c Clock) When(p report.Period) string {
+	if c.Time(p.Start) == c.Time(p.End) {
+		return c.Time(p.End)
+	}
+	return c.Time(p.Start) + " to " + ClockFor(p).Time(p.End)
+}
 
 // Exact writes t to the millisecond.
 func (c Clock) Exact(t time.Time) string { return format(t, c.layout+".000") }

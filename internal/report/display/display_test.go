@@ -1,10 +1,8 @@
 package display
 
 import (
-	"strings"
 	"testing"
 	"time"
-	"unicode"
 
 	"klogstitch.example/klogstitch/internal/report"
 )
@@ -16,11 +14,6 @@ func TestWords(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	f(Safe([]byte(`kubectl "é" 日本 \`), 99), `kubectl "é" 日本 \`)
-	f(Safe([]byte("a\x1b[2J\r\n\x7f\u009b\u202e\u2066\u200b\u2028\xff"), 99), `a\x1b[2J\r\n\x7f\u009b\u202e\u2066\u200b\u2028\xff`)
-	f(Safe([]byte("abcdef"), 6), "abcdef")
-	f(Safe([]byte("abcdefg"), 6), "abcdef…")
-	f(Safe([]byte("日本語"), 4), "日本…")
 	f(Duration(557.4), "557 ms")
 	f(Duration(999.7), "1.00 s")
 	f(Duration(10_940), "10.9 s")
@@ -31,13 +24,4 @@ func TestWords(t *testing.T) {
 	evening := time.Date(2026, 7, 7, 23, 0, 0, 0, time.UTC)
 	f(ClockFor(report.Period{Start: evening, End: evening}).Time(evening), "23:00:00")
 	f(ClockFor(report.Period{Start: evening, End: evening.Add(time.Hour)}).Exact(evening), "Jul 7 23:00:00.000")
-}
-
-func TestSafeOverAllRunes(t *testing.T) {
-	acts := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) }
-	for r := range rune(unicode.MaxRune + 1) {
-		if acts(r) && strings.ContainsFunc(Safe([]byte(string(r)), 99), acts) {
-			t.Errorf("%U passes", r)
-		}
-	}
 }

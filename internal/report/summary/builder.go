@@ -1,17 +1,19 @@
 // Package summary turns records into a report, in memory that does not grow with
-// the log: it keeps the tables, and words the incidents that package detect finds.
+// the log: it keeps the tables, and ranks the incidents that the engine finds.
 package summary
 
 import (
 	"bytes"
 	"errors"
 
+	"klogstitch.example/klogstitch/internal/incident"
+	"klogstitch.example/klogstitch/internal/incident/rules"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/ndjson"
 	"klogstitch.example/klogstitch/internal/redact"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
 	"klogstitch.example/klogstitch/internal/report/display"
+	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -22,6 +24,7 @@ const (
 	listedRows   = 200  // of each list in the report
 	keptRequests = 1000 // the slowest, with their steps
 	maxBuckets   = 720
+	engineBytes  = 16 << 20
 )
 
 // Builder builds one report. It is not safe for concurrent use.
@@ -38,8 +41,8 @@ type Builder struct {
 	lacks       []string
 	years       years
 	zones       zones
-	repeats     detect.Repeats[*logRow]
-	detector    detect.Detector
+	repeats     repeats
+	detector    detector
 	incidents   incidents
 	totals      totals
 	webhooks    webhooks
@@ -50,8 +53,9 @@ type Builder struct {
 // New returns a Builder of the records within window.
 func New(window Window) *Builder {
 	b := &Builder{window: window, timeline: newTimeline(0)}
-	b.years.next, b.repeats.OnCopy = b.addDated, b.servers.noteCopy
-	b.detector = detect.Detector{Resolve: b.servers.resolve, Wanted: window.overlaps, OnEvent: b.addEvent, OnIncident: b.incidents.add}
+	b.years.next, b.repeats.onCopy = b.addDated, b.servers.noteCopy
+	b.detector = detector{resolve: b.servers.resolve, window: &b.window, logs: map[origin]*incident.Log{}}
+	b.detector.engine = incident.Engine{Rules: rules.All, MaxBytes: engineBytes, OnEvent: b.addEvent, OnClosed: b.incidents.add}
 	return b
 }
 
@@ -71,7 +75,7 @@ func (b *Builder) Add(r *parser.Record) {
 		b.unreadAudit++
 	case r.Topic == "": // text with a topic is known: the server prints some lines without klog
 		if b.input.UnreadLines += max(1, r.Lines); b.unread == "" {
-			b.unread = display.Text(r.Message)
+			b.unread = signal.Text(r.Message)
 		}
 	}
 }
@@ -120,16 +124,16 @@ func (b *Builder) unpack(r *parser.Record) *parser.Record {
 }
 
 func (b *Builder) addDated(r *parser.Record) {
-	period := detect.PeriodOf(r)
+	period := signal.PeriodOf(r)
 	log := b.servers.see(r, period.End)
 	if !b.window.overlaps(period) {
 		b.input.OutsideWindow++
-		b.detector.Observe(r, period, log.origin())
+		b.detector.watch(r, log.origin(), nil)
 		return
 	}
-	if b.repeats.Seen(r, log) {
+	if b.repeats.seen(r, log) {
 		b.input.Repeats++
-		b.detector.Observe(r, period, log.origin()) // or its log would seem silent then
+		b.detector.watch(r, log.origin(), nil) // or its log would seem silent then
 		return
 	}
 	b.input.Records++
@@ -139,26 +143,26 @@ func (b *Builder) addDated(r *parser.Record) {
 	b.input.Widen(period)
 	b.servers.count(log, r, period)
 	if r.Topic != "" {
-		*b.totals.topics.Row(display.Name([]byte(r.Topic)), maxRows)++
+		*b.totals.topics.Row(signal.Name([]byte(r.Topic)), maxRows)++
 	}
 	switch {
 	case r.Type == parser.TypeAudit:
 		b.input.AuditEvents++
 	case r.Type != parser.TypeTrace || log.source != report.SourceAPIServer:
-	case detect.IsTracePiece(r):
+	case signal.IsTracePiece(r):
 		b.input.TracePieces++
-	case detect.IsLongRunning(r):
-		log.wholeTraces++
+	case signal.IsLongRunning(r):
+		log.WholeTraces++
 		b.input.LongRunning++
 	default:
-		log.wholeTraces++
+		log.WholeTraces++
 		b.webhooks.addCalls(r, period)
 	}
 	b.zones.see(r, period.End)
-	b.detector.Add(r, log.origin())
+	b.detector.add(r, log.origin())
 }
 
-func (b *Builder) addEvent(e *detect.Event) {
+func (b *Builder) addEvent(e *incident.Event) {
 	b.totals.add(e)
 	b.webhooks.add(e)
 	b.timeline.add(e)
@@ -169,9 +173,9 @@ func (b *Builder) addEvent(e *detect.Event) {
 // readErr, and whatever else the report lacks records for.
 func (b *Builder) Report(readErr error) (*report.Report, error) {
 	b.years.release()
-	inOrder, err := b.detector.Close()
+	inOrder, err := b.detector.close()
 	err = errors.Join(readErr, err)
-	b.incidents.finish(&b.servers)
+	b.incidents.finish()
 	r := &report.Report{FormatVersion: report.FormatVersion, Input: b.input, Capped: []string{}}
 	r.Input.Since, r.Input.Until = b.window.since.text, b.window.until.text
 	if b.years.late {

@@ -8,7 +8,7 @@ import (
 	"github.com/DataDog/sketches-go/ddsketch"
 
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/top"
+	"klogstitch.example/klogstitch/internal/top"
 )
 
 const (

@@ -7,26 +7,24 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"klogstitch.example/klogstitch/internal/incident"
+	"klogstitch.example/klogstitch/internal/incident/rules"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
 	"klogstitch.example/klogstitch/internal/report/display"
-	"klogstitch.example/klogstitch/internal/report/top"
+	"klogstitch.example/klogstitch/internal/report/wording"
+	"klogstitch.example/klogstitch/internal/top"
 )
 
-const (
-	listedFindings = 100
-	criticalWait   = report.Millis(kube.LeaseRequestTimeout / time.Millisecond)
-)
+const listedFindings = 100
 
 var severities = []report.Severity{report.Critical, report.Warning, report.Info}
 
 type finding struct {
 	report.Finding
-	weight float64       // ranks within a severity
-	group  *detect.Group // of its incident
+	weight float64         // ranks within a severity
+	group  *incident.Group // of its incident
 }
 
 func (f *finding) show(format string, args ...any) {
@@ -38,7 +36,6 @@ type writer struct {
 	report   *report.Report
 	clock    display.Clock
 	servers  *servers
-	webhooks *webhooks
 	findings []*finding
 }
 
@@ -52,19 +49,17 @@ func (w *writer) add(kind report.Kind, severity report.Severity, weight float64)
 	return f
 }
 
-// when is the time of a moment, or both ends of a longer period.
-func (w *writer) when(p report.Period) string {
-	start, end := w.clock.Time(p.Start), w.clock.Time(p.End)
-	if start == end {
-		return end
-	}
-	return start + " to " + display.ClockFor(p).Time(p.End)
-}
-
 func (b *Builder) fillFindings(r *report.Report, readErr error) {
-	w := writer{report: r, clock: display.ClockFor(r.Input.Period), servers: &b.servers, webhooks: &b.webhooks}
-	for _, p := range b.incidents.worded() {
-		w.incident(p)
+	w := writer{report: r, clock: display.ClockFor(r.Input.Period), servers: &b.servers}
+	setting := wording.Setting{Clock: w.clock, Servers: r.Servers, Webhooks: r.Webhooks}
+	for _, p := range b.incidents.worded {
+		f := &finding{weight: weightOf(p), group: p.Group}
+		f.Finding, _ = setting.Finding(p)
+		f.Stall = p.Group.Stall
+		if p.Episodes > 0 && p.Subject == "" {
+			f.weight /= float64(p.Episodes) // the leftovers come after the stalls that were picked from them
+		}
+		w.findings = append(w.findings, f)
 	}
 	for _, s := range r.Servers {
 		if log := b.servers.ownLog(s.Name); log != nil {
@@ -110,14 +105,14 @@ func (w *writer) restarts(server string) {
 		return
 	}
 	const shown = 5
-	f := w.add(report.KindRestart, report.Warning, 10*detect.FailureWeight*float64(len(times)))
-	if len(times) >= detect.Several {
+	f := w.add(report.KindRestart, report.Warning, 10*failureWeight*float64(len(times)))
+	if len(times) >= rules.Several {
 		f.Severity = report.Critical
 	}
 	f.Subject, f.Period, f.Servers = server, period, []string{server}
-	f.Title = w.when(period) + " restart: the API server started again."
+	f.Title = w.clock.When(period) + " restart: the API server started again."
 	if len(times) > 1 {
-		f.Title = fmt.Sprintf("%s restarts: the API server started again %d times.", w.when(period), len(times))
+		f.Title = fmt.Sprintf("%s restarts: the API server started again %d times.", w.clock.When(period), len(times))
 	}
 	f.show("Latest starts of %s: %s.", server, strings.Join(times[max(0, len(times)-shown):], ", "))
 }
@@ -126,9 +121,9 @@ func (w *writer) crashes(s *logRow) {
 	if s.crashes == 0 {
 		return
 	}
-	f := w.add(report.KindCrash, report.Critical, 60*detect.FailureWeight*float64(s.crashes))
+	f := w.add(report.KindCrash, report.Critical, 60*failureWeight*float64(s.crashes))
 	f.Subject, f.Period, f.Failures, f.Servers = s.Name, s.crashed, s.crashes, []string{s.Name}
-	f.Title = fmt.Sprintf("%s crash: the log has %s.", w.when(s.crashed), display.Plural(s.crashes, "fatal error"))
+	f.Title = fmt.Sprintf("%s crash: the log has %s.", w.clock.When(s.crashed), display.Plural(s.crashes, "fatal error"))
 	f.show("In %s: %s", s.Name, s.crashError)
 }
 

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"klogstitch.example/klogstitch/internal/incident/rules"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
 	"klogstitch.example/klogstitch/internal/report/display"
+	"klogstitch.example/klogstitch/internal/signal"
 )
 
 func (w *writer) cutShort(err error) {
@@ -21,7 +22,7 @@ func (w *writer) cutShort(err error) {
 	f := w.add(report.KindUnreadable, report.Critical, 0)
 	f.Title, f.Next = "Some of the input could not be read, and this report lacks it.", advice[report.KindEmpty]
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		f.show("%s", display.Text([]byte(line)))
+		f.show("%s", signal.Text([]byte(line)))
 	}
 }
 
@@ -33,7 +34,7 @@ func (w *writer) partialSearch(reasons []string) {
 	f.Title = "A search gave only a part of the log, and this report lacks the rest."
 	f.Next = []string{"Search again, over a shorter time or page by page, and give all the pages."}
 	for _, reason := range reasons {
-		f.show("%s", display.Text([]byte(reason)))
+		f.show("%s", signal.Text([]byte(reason)))
 	}
 }
 
@@ -71,7 +72,7 @@ func (w *writer) input(unread string, unreadAudit int) {
 		f := w.add(report.KindEmpty, report.Warning, 0)
 		f.Title, f.Next = "No record is within --since and --until.", windowAdvice
 		f.show("Outside them: %s.", display.Plural(in.OutsideWindow, "record"))
-	case in.TracePieces > detect.Several*in.Traces:
+	case in.TracePieces > rules.Several*in.Traces:
 		f := w.add(report.KindUnreadable, report.Warning, 0)
 		f.Title, f.Next = "Traces could be read only in pieces, so this report lacks their slow requests.", piecesAdvice
 		f.show("Read: %s. Left out: %s without a name or a total time.", display.Plural(in.Traces, "trace"), display.Plural(in.TracePieces, "piece"))
@@ -95,7 +96,7 @@ func (w *writer) noTraces() {
 	var version string
 	for _, s := range w.report.Servers {
 		log := w.servers.ownLog(s.Name)
-		if log != nil && log.wholeTraces == 0 && !slices.Contains(s.Sources, report.SourceAudit) &&
+		if log != nil && log.WholeTraces == 0 && !slices.Contains(s.Sources, report.SourceAudit) &&
 			(w.report.Input.Traces == 0 || kube.Minor(s.Version) >= kube.FirstSilentMinor) {
 			blind, version = append(blind, s.Name), cmp.Or(version, s.Version)
 		}
@@ -106,7 +107,7 @@ func (w *writer) noTraces() {
 	f := w.add(report.KindNoTraces, report.Info, 0)
 	f.Title, f.Servers = "There are no traces here, so slow requests and their causes cannot be seen.", append(f.Servers, blind...)
 	if len(blind) < len(w.report.Servers) {
-		f.Title = "There are no traces of " + someOf(blind) + ", so its slow requests and their causes cannot be seen."
+		f.Title = "There are no traces of " + display.SomeOf(blind) + ", so its slow requests and their causes cannot be seen."
 	}
 	switch minor := kube.Minor(version); {
 	case len(blind) == 0:
@@ -122,59 +123,32 @@ func (w *writer) noTraces() {
 	}
 }
 
-// witnesses are the logs and flags that show where a request's time went.
-var witnesses = []struct {
-	lacks  func(report.Server, *logRow) bool
-	advice string // with the servers that lack it
-}{
-	{func(_ report.Server, log *logRow) bool { return log == nil },
-		"Give the API server's own log beside the audit log (%s)."},
-	{func(s report.Server, log *logRow) bool {
-		return log == nil || log.wholeTraces == 0 && cmp.Or(kube.Minor(s.Version), kube.FirstSilentMinor) >= kube.FirstSilentMinor
-	}, "Add " + kube.TraceFlag + " (%s): traces show the time in etcd and in each slow webhook."},
-	{func(s report.Server, _ *logRow) bool { return !slices.Contains(s.Sources, report.SourceAudit) },
-		"Give the audit log (%s): it shows whether the server stood still and the time in each layer (on 1.34 from 1.34.7, and on 1.35 from 1.35.4)."},
-	{func(_ report.Server, log *logRow) bool { return log == nil || !log.requestLines },
-		"Add -v=3 (%s): request lines show the time in authentication, authorization and the queue."},
-	{func(s report.Server, _ *logRow) bool { return !slices.Contains(s.Sources, report.SourceEtcd) },
-		"Give etcd's log (%s): it shows a slow disk and each slow key."},
+var advice = map[report.Kind][]string{
+	report.KindRestart: {
+		"Find why it stopped: the lines before the start, and the kubelet's log for a failed liveness probe or an OOM kill.",
+		"If this file joins the logs of several servers, give each a file of its own.",
+	},
+	report.KindCrash: {"Read the whole entry in the log, and the lines before it."},
+	report.KindNoTraces: {
+		"Add " + kube.TraceFlag + " to kube-apiserver's flags, to turn traces on without raising its verbosity.",
+		"Or give its audit log too, which times every request.",
+	},
+	report.KindUnreadable: {
+		"Give the log of kube-apiserver as it was written, or the records of klogstitch parse.",
+	},
+	report.KindTimesDiffer: {
+		"Fluent Bit stamps a saved log as it reads it: report on that log itself. If it was live, check the plugin's timezone.",
+	},
+	report.KindEmpty: {"Check the file, or the command that feeds the pipe."},
 }
 
-const wholeAuditAdvice = "Give the audit log with its quick requests too: only they show whether the server stood still."
-
-// whatWouldTell names what each of these servers lacks.
-func (w *writer) whatWouldTell(servers []string) (next []string) {
-	for _, witness := range witnesses {
-		var lacking []string
-		for _, s := range w.report.Servers {
-			if slices.Contains(servers, s.Name) && witness.lacks(s, w.servers.ownLog(s.Name)) {
-				lacking = append(lacking, s.Name)
-			}
-		}
-		switch {
-		case len(lacking) == 0:
-		case len(w.report.Servers) == 1:
-			next = append(next, strings.Replace(witness.advice, " (%s)", "", 1))
-		default:
-			next = append(next, fmt.Sprintf(witness.advice, "for "+someOf(lacking)))
-		}
+var (
+	windowAdvice    = []string{"Run without them to see which times the log covers. Times without a zone are UTC."}
+	oldServerAdvice = []string{"After an upgrade to 1.31 or later, add " + kube.TraceFlag + " to keep the traces."}
+	auditAdvice     = []string{
+		"Give the API server's own log, and the audit log as the server writes it, with one event to a line. For an EventList: jq -c '.items[]'.",
 	}
-	if w.has(report.SourceAudit, servers) && !w.servers.quickAudit {
-		next = append(next, wholeAuditAdvice)
+	piecesAdvice = []string{
+		"Give the lines whole and in order, without a prefix or suffix that differs from line to line. Export a cloud's log as JSON.",
 	}
-	return next
-}
-
-// has reports whether a log of this kind was given for any of the servers.
-func (w *writer) has(source report.Source, servers []string) bool {
-	return slices.ContainsFunc(w.report.Servers, func(s report.Server) bool {
-		return slices.Contains(servers, s.Name) && slices.Contains(s.Sources, source)
-	})
-}
-
-func someOf(names []string) string {
-	if len(names) > namesShown {
-		return strings.Join(names[:namesShown], ", ") + " and " + display.Number(len(names)-namesShown) + " more"
-	}
-	return strings.Join(names, ", ")
-}
+)

@@ -12,39 +12,26 @@ import (
 
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
-	"klogstitch.example/klogstitch/internal/report/display"
+	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
 
+// origin is the log that a record came from, or what that turned out to be.
+type origin struct {
+	server string
+	source report.Source
+	copyOf string // set by resolve, if the log overlaps another of this name
+}
+
 func logName(r *parser.Record) string {
-	name := display.Text(r.Stream)
+	name := signal.Text(r.Stream)
 	if name == "" || name == "-" {
 		name = "standard input"
 	}
 	if len(r.Writer) > 0 {
-		return display.Name(r.Writer) + " in " + name
+		return signal.Name(r.Writer) + " in " + name
 	}
 	return name
-}
-
-func sourceOf(r *parser.Record) report.Source {
-	switch {
-	case r.Type == parser.TypeAudit:
-		return report.SourceAudit
-	case kube.MayBeAPIServer(r.Component):
-		return report.SourceAPIServer
-	case r.Component == kube.ComponentEtcd || r.Component == kube.ComponentKine:
-		return report.SourceEtcd
-	}
-	return report.SourceOther
-}
-
-// isAPIServers reports whether no other component writes such a record.
-func isAPIServers(r *parser.Record) bool {
-	return r.Component == kube.ComponentAPIServer || r.Type == parser.TypeEtcdClient || len(r.Request.Resource) > 0 ||
-		r.Type == parser.TypeTimeout || kube.IsOwnLine(r.Caller, r.Condition) ||
-		r.Type == parser.TypeTrace && kube.KindOfSpan(r.Trace.Name) != kube.SpanOther
 }
 
 // isForeign reports whether lines that name no component are another's than an API
@@ -65,7 +52,7 @@ func (s *servers) ownLog(name string) *logRow {
 // isServer is also true for an audit log whose server's own log is not known.
 func (s *servers) isServer(row *logRow) bool {
 	own := s.ownLog(row.Name)
-	return own == row || own == nil && row.source == report.SourceAudit && s.resolve(row.origin()).Server == row.Name
+	return own == row || own == nil && row.source == report.SourceAudit && s.resolve(row.origin()).server == row.Name
 }
 
 // noteCopy makes one server of two logs that overlap, such as a file and its backup.
@@ -83,25 +70,25 @@ func (l *logRow) first() *logRow {
 	return l
 }
 
-func (s *servers) resolve(from detect.Origin) detect.Origin {
+func (s *servers) resolve(from origin) origin {
 	to, known := s.origins[from]
 	if known {
 		return to
 	}
-	row := s.Rows[logKey(from.Server, from.Source)]
+	row := s.Rows[logKey(from.server, from.source)]
 	switch to = from; {
 	case row != nil && row.original != nil:
 		to = s.resolve(row.first().origin())
-		to.CopyOf = row.first().Name
-	case s.ownLog(from.Server) != nil:
-	case from.Source == report.SourceAPIServer && row != nil:
-		to.Source = report.SourceOther
-	case from.Source == report.SourceEtcd || from.Source == report.SourceAudit && !s.hasRival(from.Server):
-		nearest, _ := s.nearestServer(from.Server)
-		to.Server = cmp.Or(nearest, from.Server)
+		to.copyOf = row.first().Name
+	case s.ownLog(from.server) != nil:
+	case from.source == report.SourceAPIServer && row != nil:
+		to.source = report.SourceOther
+	case from.source == report.SourceEtcd || from.source == report.SourceAudit && !s.hasRival(from.server):
+		nearest, _ := s.nearestServer(from.server)
+		to.server = cmp.Or(nearest, from.server)
 	}
 	if s.origins == nil || len(s.origins) > 2*maxRows {
-		s.origins = map[detect.Origin]detect.Origin{}
+		s.origins = map[origin]origin{}
 	}
 	s.origins[from] = to
 	return to
@@ -160,13 +147,13 @@ func wordsOf(name string) map[[2]string]int {
 	return counts
 }
 
-// sourcesOf says which of a server's logs were given. An etcd serves all servers.
-func (s *servers) sourcesOf(server string) []report.Source {
+// addSources says which of a server's logs were given. An etcd serves all servers.
+func (s *servers) addSources(server *report.Server) {
 	given := map[report.Source]bool{}
 	for _, row := range s.Rows {
-		if to := s.resolve(row.origin()); to.Server == server || to.Source == report.SourceEtcd {
-			given[to.Source] = true
+		if to := s.resolve(row.origin()); to.server == server.Name || to.source == report.SourceEtcd {
+			given[to.source], server.QuickAudit = true, server.QuickAudit || row.QuickAudit
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(report.Sources), func(source report.Source) bool { return !given[source] || source == report.SourceOther })
+	server.Sources = slices.DeleteFunc(slices.Clone(report.Sources), func(source report.Source) bool { return !given[source] || source == report.SourceOther })
 }

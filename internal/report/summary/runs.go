@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -37,6 +37,6 @@ func (s *runs) add(r *parser.Record, starts bool) {
 // logPast reports whether a run that began before t went on after it.
 func (s *runs) logPast(t time.Time) bool {
 	return len(*s) <= maxRuns && slices.ContainsFunc(*s, func(run report.Period) bool {
-		return run.Start.Before(t) && run.End.Sub(t) > detect.Together
+		return run.Start.Before(t) && run.End.Sub(t) > incident.Together
 	})
 }

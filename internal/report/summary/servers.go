@@ -10,25 +10,19 @@ import (
 
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
-	"klogstitch.example/klogstitch/internal/report/display"
-	"klogstitch.example/klogstitch/internal/report/top"
+	"klogstitch.example/klogstitch/internal/signal"
+	"klogstitch.example/klogstitch/internal/top"
 	"klogstitch.example/klogstitch/parser"
 )
 
-const (
-	// preamble is how long before its version line a starting server may log.
-	preamble = 10 * time.Second
-	// startUp is how long a server takes to fill its caches and pass its checks.
-	startUp = 30 * time.Second
-)
+// preamble is how long before its version line a starting server may log.
+const preamble = 10 * time.Second
 
 type servers struct {
 	top.Table[logRow, *logRow]                // by name and source
 	starts                     []report.Start // the newest
 	started                    int
-	quickAudit                 bool                            // an audit log has more than slow and failed requests
-	origins                    map[detect.Origin]detect.Origin // what resolve has answered
+	origins                    map[origin]origin // what resolve has answered
 
 	// The last record's, since the next is nearly always from the same log.
 	stream, writer []byte
@@ -38,30 +32,28 @@ type servers struct {
 // logRow is what one server, or its etcd or audit log, wrote.
 type logRow struct {
 	report.Server
-	source       report.Source
-	original     *logRow // another log of the same server, which this one overlaps
-	proven       bool    // it has a line that only an API server writes
-	othersLines  bool    // or one that it never does
-	wholeTraces  int
-	requestLines bool
-	seen         report.Period // inside the window or not
-	starts       report.Period
-	runs         runs
-	restamped    bool // its records carry the time at which they were read
-	crashes      int
-	crashed      report.Period
-	crashError   string
+	source      report.Source
+	original    *logRow       // another log of the same server, which this one overlaps
+	proven      bool          // it has a line that only an API server writes
+	othersLines bool          // or one that it never does
+	seen        report.Period // inside the window or not
+	starts      report.Period
+	runs        runs
+	restamped   bool // its records carry the time at which they were read
+	crashes     int
+	crashed     report.Period
+	crashError  string
 }
 
 func (l *logRow) Weight() float64 { return float64(l.Records) }
 
-func (l *logRow) origin() detect.Origin { return detect.Origin{Server: l.Name, Source: l.source} }
+func (l *logRow) origin() origin { return origin{server: l.Name, source: l.source} }
 
 func logKey(name string, source report.Source) string { return name + "\n" + string(source) }
 
 // see notes that r's log was written to at t.
 func (s *servers) see(r *parser.Record, t time.Time) *logRow {
-	source := sourceOf(r)
+	source := signal.SourceOf(r)
 	if s.last == nil || source != s.last.source || !bytes.Equal(r.Stream, s.stream) || !bytes.Equal(r.Writer, s.writer) {
 		s.stream, s.writer = append(s.stream[:0], r.Stream...), append(s.writer[:0], r.Writer...)
 		name := logName(r)
@@ -78,13 +70,13 @@ func (s *servers) see(r *parser.Record, t time.Time) *logRow {
 	if r.Latency.Valid && !r.Trace.Start.IsZero() && r.Time.After(r.Trace.Start.Add(r.Latency.Value).Add(time.Minute)) {
 		row.restamped = true
 	}
-	version := detect.StartedVersion(r)
-	row.proven = row.proven || version != nil || isAPIServers(r)
+	version := signal.StartedVersion(r)
+	row.proven = row.proven || version != nil || signal.IsAPIServers(r)
 	row.othersLines = row.othersLines || !row.proven && (r.Condition == kube.LeaderElectionLost || kube.IsOthersLine(r.Caller, r.Message))
 	row.runs.add(r, version != nil)
 	if version != nil {
 		if !t.Before(row.starts.End) {
-			row.Version = display.Name(version)
+			row.Version = signal.Name(version)
 		}
 		row.starts.Widen(report.Instant(t))
 	}
@@ -95,23 +87,23 @@ func (s *servers) see(r *parser.Record, t time.Time) *logRow {
 func (s *servers) count(row *logRow, r *parser.Record, period report.Period) {
 	row.Records++
 	row.Widen(period)
-	s.quickAudit = s.quickAudit || r.Type == parser.TypeAudit && detect.IsUsualAnswer(r)
+	row.QuickAudit = row.QuickAudit || r.Type == parser.TypeAudit && signal.IsUsualAnswer(r)
 	if row.source != report.SourceAPIServer {
 		return
 	}
-	row.requestLines = row.requestLines || r.Type == parser.TypeRequest
+	row.RequestLines = row.RequestLines || r.Type == parser.TypeRequest
 	if len(r.Trace.Name) > 0 {
 		row.Traces++
 	}
-	if detect.IsCrash(r) {
+	if signal.IsCrash(r) {
 		line, _, _ := bytes.Cut(r.Message, []byte("\n"))
-		row.crashes, row.crashError = row.crashes+1, display.Text(line)
+		row.crashes, row.crashError = row.crashes+1, signal.Text(line)
 		// The runtime prints no time; the server's last line is the nearest.
 		row.crashed.Widen(report.Instant(cmp.Or(period.End, row.seen.End)))
 	}
-	if version := detect.StartedVersion(r); version != nil && !period.End.IsZero() {
+	if version := signal.StartedVersion(r); version != nil && !period.End.IsZero() {
 		s.started++
-		s.starts = append(s.starts, report.Start{Time: period.End, Server: row.Name, Version: display.Name(version)})
+		s.starts = append(s.starts, report.Start{Time: period.End, Server: row.Name, Version: signal.Name(version)})
 		if len(s.starts) == 2*listedRows {
 			s.keepNewestStarts()
 		}
@@ -125,22 +117,11 @@ func (s *servers) keepNewestStarts() {
 	s.starts = slices.Delete(s.starts, 0, max(0, len(s.starts)-listedRows))
 }
 
-// isStartingUp reports whether a period lies just after a start.
-func (s *servers) isStartingUp(p report.Period) bool {
-	return slices.ContainsFunc(s.starts, func(start report.Start) bool {
-		return !p.End.Before(start.Time) && p.Start.After(start.Time.Add(-startUp)) && p.End.Sub(start.Time) < startUp
-	})
-}
-
-func (s *servers) startedWithin(p report.Period) bool {
-	return slices.ContainsFunc(s.starts, func(start report.Start) bool { return !start.Time.Before(p.Start) && !start.Time.After(p.End) })
-}
-
 // absorb takes over what a copy of the log has beyond it.
 func (l *logRow) absorb(other *logRow) {
-	l.Records, l.Traces, l.wholeTraces = l.Records+other.Records, l.Traces+other.Traces, l.wholeTraces+other.wholeTraces
+	l.Records, l.Traces, l.WholeTraces = l.Records+other.Records, l.Traces+other.Traces, l.WholeTraces+other.WholeTraces
 	l.crashes, l.crashError = l.crashes+other.crashes, cmp.Or(l.crashError, other.crashError)
-	l.Version, l.requestLines = cmp.Or(l.Version, other.Version), l.requestLines || other.requestLines
+	l.Version, l.RequestLines = cmp.Or(l.Version, other.Version), l.RequestLines || other.RequestLines
 	l.Widen(other.Period)
 	l.crashed.Widen(other.crashed)
 	other.Records = 0
@@ -159,9 +140,9 @@ func (s *servers) fill(r *report.Report) {
 		case row.Records == 0:
 		case s.isServer(row):
 			*listed.Row(row.Name, len(s.Rows)) = *row
-			r.Input.Traces += row.wholeTraces
+			r.Input.Traces += row.WholeTraces
 		case row.source == report.SourceAudit: // its server's own log may have no line within the window
-			if own := s.ownLog(s.resolve(row.origin()).Server); own != nil && own.Records == 0 {
+			if own := s.ownLog(s.resolve(row.origin()).server); own != nil && own.Records == 0 {
 				own.Widen(row.Period)
 				*listed.Row(own.Name, len(s.Rows)) = *own
 			}
@@ -170,7 +151,7 @@ func (s *servers) fill(r *report.Report) {
 	r.Servers = list(r, "servers", &listed, func(_ string, row *logRow) report.Server { return row.Server })
 	slices.SortFunc(r.Servers, func(x, y report.Server) int { return cmp.Compare(x.Name, y.Name) })
 	for i := range r.Servers {
-		r.Servers[i].Sources = s.sourcesOf(r.Servers[i].Name)
+		s.addSources(&r.Servers[i])
 	}
 
 	s.keepNewestStarts()

@@ -323,7 +323,7 @@ func TestAStallThatMayBeTheServersSaysSo(t *testing.T) {
 		t.Helper()
 		found := analyse(logs...).Findings[0]
 		if found.Kind != report.KindStorageStall || strings.Contains(found.Title, "may have stood still") != doubted ||
-			strings.Contains(strings.Join(found.Evidence, ""), "points at etcd") == doubted || slices.Contains(found.Next, ruleOutStandstillAdvice) != doubted {
+			strings.Contains(strings.Join(found.Evidence, ""), "points at etcd") == doubted || strings.Contains(strings.Join(found.Next, ""), "own CPU at that time too") != doubted {
 			t.Errorf("%s: %+v", what, found)
 		}
 	}
@@ -385,7 +385,9 @@ func TestAnOldAuditLogDatesTheServersLogInAnyOrder(t *testing.T) {
 
 func TestAFilteredAuditLogAsksForTheRest(t *testing.T) {
 	slow := []call{{end: 2000, path: pods + "a"}}
-	asks := func(log string) bool { return slices.Contains(analyse(log).Findings[0].Next, wholeAuditAdvice) }
+	asks := func(log string) bool {
+		return strings.Contains(strings.Join(analyse(log).Findings[0].Next, ""), "its quick requests too")
+	}
 	equal(t, "asking, of a filtered log,", asks(auditLog(slow)), true)
 	equal(t, "asking, of a whole log,", asks(auditLog(slow, steady(0, 3000, "node-1", "/version"))), false)
 }

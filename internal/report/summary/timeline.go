@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
+	"klogstitch.example/klogstitch/internal/signal"
 )
 
 // bucketSeconds are the widths; each is a multiple of the one before, so that
@@ -100,23 +101,24 @@ func addPeak(b *report.Bucket, cause report.Cause, peak report.Peak) {
 	b.Slow[cause] = report.Peak{Count: b.Slow[cause].Count + peak.Count, Max: max(b.Slow[cause].Max, peak.Max)}
 }
 
-func (t *timeline) add(e *detect.Event) {
-	if e.Role == detect.Standstill || e.Class == kube.FailureDenied {
+func (t *timeline) add(e *incident.Event) {
+	if e.Role == signal.Standstill || e.Class == kube.FailureDenied {
 		return
 	}
 	switch b := t.at(lane{e.Server, e.Source}, e.End); e.Role {
-	case detect.TimeoutLine:
+	case signal.TimeoutLine:
 		b.TimeoutLines++
-	case detect.EtcdError:
-		b.EtcdErrors++
-	case detect.FailedRequest:
+	case signal.EtcdError:
+		b.EtcdErrors += e.Lines
+	case signal.FailedRequest:
 		b.FailedRequests++
-	case detect.WebhookFailure:
+	case signal.WebhookFailure:
 		b.WebhookFailures++
-	case detect.ConditionLine:
-		addCondition(b, e.Condition, 1)
+	case signal.ConditionLine:
+		addCondition(b, e.Condition, e.Lines)
 	default:
-		addPeak(b, e.Cause, report.Peak{Count: 1, Max: e.Latency})
+		cause, _, _ := e.Verdict()
+		addPeak(b, cause, report.Peak{Count: 1, Max: e.Latency})
 	}
 }
 

@@ -6,16 +6,17 @@ import (
 	"cmp"
 	"strings"
 
+	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
 	"klogstitch.example/klogstitch/internal/report/display"
-	"klogstitch.example/klogstitch/internal/report/top"
+	"klogstitch.example/klogstitch/internal/signal"
+	"klogstitch.example/klogstitch/internal/top"
 )
 
 type totals struct {
 	requests, failed int
-	slowest          detect.Slowest
+	slowest          incident.Slowest
 	operations       top.Table[operationRow, *operationRow] // by verb, newline, resource
 	prefixes         top.Table[durations, *durations]
 	clients          top.Table[clientRow, *clientRow]
@@ -36,16 +37,16 @@ type clientRow struct {
 	addresses top.Tally
 }
 
-func (t *totals) add(e *detect.Event) {
+func (t *totals) add(e *incident.Event) {
 	switch e.Role {
-	case detect.TimeoutLine:
+	case signal.TimeoutLine:
 		if t.timeouts.Lines++; e.Verb != "" {
 			t.timeouts.Requests++
 			*t.timedOut.Row(e.Operation(), maxRows)++
 		}
-	case detect.EtcdError:
-		t.etcdErrors.Add(e.Class, 1)
-	case detect.FailedRequest:
+	case signal.EtcdError:
+		t.etcdErrors.Add(e.Class, e.Lines)
+	case signal.FailedRequest:
 		t.failed++
 	}
 	if e.IsSlow() {
@@ -53,14 +54,15 @@ func (t *totals) add(e *detect.Event) {
 	}
 }
 
-func (t *totals) addRequest(e *detect.Event) {
+func (t *totals) addRequest(e *incident.Event) {
 	t.requests++
 	t.slowest.Add(e, keptRequests)
 	operation := t.operations.Row(cmp.Or(e.Verb, e.TraceName)+"\n"+e.Resource, maxRows)
 	operation.add(e.Latency)
-	operation.causes.Add(string(e.Cause), 1)
-	if e.Cause == report.Storage && e.EtcdKey != "" {
-		t.prefixes.Row(kube.KeyPrefix(e.EtcdKey), maxRows).add(e.Wait)
+	cause, wait, _ := e.Verdict()
+	operation.causes.Add(string(cause), 1)
+	if cause == report.Storage && e.EtcdKey != "" {
+		t.prefixes.Row(kube.KeyPrefix(e.EtcdKey), maxRows).add(wait)
 	}
 	if e.Client != "" {
 		client := t.clients.Row(e.Client, maxRows)

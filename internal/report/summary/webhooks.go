@@ -6,11 +6,12 @@ import (
 	"cmp"
 	"time"
 
+	"klogstitch.example/klogstitch/internal/incident"
+	"klogstitch.example/klogstitch/internal/incident/rules"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
-	"klogstitch.example/klogstitch/internal/report/detect"
-	"klogstitch.example/klogstitch/internal/report/display"
-	"klogstitch.example/klogstitch/internal/report/top"
+	"klogstitch.example/klogstitch/internal/signal"
+	"klogstitch.example/klogstitch/internal/top"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -28,11 +29,11 @@ type webhookRow struct {
 }
 
 func (w *webhookRow) Weight() float64 {
-	return float64(w.waited) + detect.FailureWeight*float64(w.Failures) + float64(w.calls.count+w.Denials)
+	return float64(w.waited) + failureWeight*float64(w.Failures) + float64(w.calls.count+w.Denials)
 }
 
 func (w *webhooks) named(webhook, kind string, period report.Period) *webhookRow {
-	row := w.Row(cmp.Or(webhook, detect.UnnamedWebhook), maxRows)
+	row := w.Row(cmp.Or(webhook, signal.UnnamedWebhook), maxRows)
 	row.Type = cmp.Or(row.Type, kind)
 	row.Widen(period)
 	return row
@@ -42,12 +43,12 @@ func (w *webhooks) named(webhook, kind string, period report.Period) *webhookRow
 // call repeat its webhook's name and latency, so those fields are no guide.
 func (w *webhooks) addCalls(r *parser.Record, period report.Period) {
 	if kind := kube.KindOfSpan(r.Trace.Name).WebhookType(); kind != "" {
-		w.named(cmp.Or(display.Name(r.Webhook.Name), detect.WebhookName(r.Trace.Name, r.Fields)), kind, period).calls.add(report.ToMillis(r.Latency.Value))
+		w.named(cmp.Or(signal.Name(r.Webhook.Name), signal.WebhookName(r.Trace.Name, r.Fields)), kind, period).calls.add(report.ToMillis(r.Latency.Value))
 	}
 	for i := range r.Trace.Steps {
 		s := &r.Trace.Steps[i]
 		if kind := kube.KindOfSpan(s.Name).WebhookType(); kind != "" {
-			w.named(detect.WebhookName(s.Name, s.Fields), kind, within(period, s.Start, s.Elapsed)).calls.add(report.ToMillis(s.Elapsed))
+			w.named(signal.WebhookName(s.Name, s.Fields), kind, within(period, s.Start, s.Elapsed)).calls.add(report.ToMillis(s.Elapsed))
 		}
 	}
 }
@@ -59,19 +60,19 @@ func within(p report.Period, offset, length time.Duration) report.Period {
 	return report.Period{Start: p.Start.Add(offset), End: p.Start.Add(offset + length)}
 }
 
-func (w *webhooks) add(e *detect.Event) {
+func (w *webhooks) add(e *incident.Event) {
 	switch {
-	case e.Role == detect.WebhookFailure:
+	case e.Role == signal.WebhookFailure:
 		w.addFailure(e)
-	case e.IsSlow() && (e.Cause == report.Admission || e.Cause == report.Conversion):
-		row := w.named(e.Webhook, "", report.Period{})
+	case e.IsSlow() && (e.Blame.Rule == rules.Admission || e.Blame.Rule == rules.Conversion):
+		row := w.named(e.Blame.Subject, "", report.Period{})
 		row.Delayed++
 		row.waited += e.Wait
 		row.delaying.Widen(e.Period)
 	}
 }
 
-func (w *webhooks) addFailure(e *detect.Event) {
+func (w *webhooks) addFailure(e *incident.Event) {
 	row := w.named(e.Webhook, e.WebhookType, e.Period)
 	row.Service = cmp.Or(row.Service, e.Subject)
 	if e.Class == kube.FailureDenied {
@@ -82,9 +83,9 @@ func (w *webhooks) addFailure(e *detect.Event) {
 	row.Failures++
 	row.classes.Add(e.Class, 1)
 	row.LastError = e.Err
-	if open, known := e.FailedOpen(); open {
+	if e.Is(signal.FailedOpen) {
 		row.FailedOpen++
-	} else if known {
+	} else if e.Is(signal.FailedClosed) {
 		row.FailedClosed++
 	}
 }

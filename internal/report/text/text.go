@@ -10,6 +10,7 @@ import (
 
 	"klogstitch.example/klogstitch/internal/report"
 	"klogstitch.example/klogstitch/internal/report/display"
+	"klogstitch.example/klogstitch/internal/signal"
 )
 
 const (
@@ -131,7 +132,7 @@ func (p *printer) table(t display.Table) {
 		var row []string
 		for i, c := range cells {
 			if row = append(row, c.Text); i < len(cells)-1 {
-				row[i] = display.Safe([]byte(c.Text), maxCell)
+				row[i] = signal.Safe([]byte(c.Text), maxCell)
 			}
 		}
 		rows = append(rows, row)

@@ -1,0 +1,11 @@
+package rules
+
+func init() {
+	caught := call{start: -10, took: 2010, split: "etcd=2s"}.times(2, 1)
+	still := call{start: -10_000, user: "node"}.times(50, 200) + caught + call{start: 2000, user: "node"}.times(100, 200)
+	when("others fell silent too", "server-stall cp", still)
+	when("others went on", "storage", caught, call{start: -10_000, user: "node"}.times(100, 200))
+	explains("a standstill", "server-stall cp!", still, "late timeouts")
+	when("a standstill explains late errors", "server-stall cp!", still, call{start: 6000, status: 500}.times(3, 100))
+	explains("a standstill", "server-stall cp", still, "a failing cache", "failed checks", "a lost election", "slow tokens")
+}

@@ -1,0 +1,140 @@
+// From a record to its signals.
+
+package signal
+
+import (
+	"bytes"
+	"cmp"
+	"time"
+
+	"klogstitch.example/klogstitch/internal/kube"
+	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/parser"
+)
+
+// The names of webhooks.
+const (
+	// UnnamedWebhook stands for a name that the log does not give.
+	UnnamedWebhook = "(unnamed)"
+	// ChainSeparator stands between the names of webhooks that were timed together.
+	ChainSeparator = ", "
+)
+
+// Append appends the signals of a record, of which most have none. The caller
+// says whose they are.
+func Append(dst []*Signal, r *parser.Record, source report.Source) []*Signal {
+	for _, s := range [...]*Signal{signalOf(r, source), failedOpenSignal(r)} {
+		if s != nil {
+			s.Period, s.Source = PeriodOf(r), source
+			dst = append(dst, s)
+		}
+	}
+	return dst
+}
+
+func signalOf(r *parser.Record, source report.Source) *Signal {
+	switch {
+	case source == report.SourceEtcd || source == report.SourceOther:
+		return conditionSignal(r)
+	case r.Type == parser.TypeTrace:
+		if IsTracePiece(r) || IsLongRunning(r) || kube.IsClientsTrace(r.Trace.Name, field(r.Fields, "name")) {
+			return nil
+		}
+		return traceSignal(r)
+	case r.Type == parser.TypeRequest || r.Type == parser.TypeAudit:
+		if !IsSlowOrFailed(r) {
+			return nil
+		}
+		return answerSignal(r)
+	case r.Type == parser.TypeWebhook:
+		return webhookSignal(r)
+	case IsTimedOutRequest(r):
+		return requestSignal(r, TimeoutLine)
+	case r.Type == parser.TypeTimeout && IsLongRunning(r):
+		return nil
+	case r.Type == parser.TypeTimeout: // without a verb, it counts as a line only
+		return &Signal{Role: TimeoutLine, Cause: report.Other}
+	case StartedVersion(r) != nil:
+		return &Signal{Role: Start}
+	case EtcdErrorClass(r) != "":
+		return etcdErrorSignal(r)
+	}
+	return conditionSignal(r)
+}
+
+func webhookSignal(r *parser.Record) *Signal {
+	h := &r.Webhook
+	if h.Duplicate {
+		return nil
+	}
+	s := &Signal{
+		Role: WebhookFailure, WebhookType: Name([]byte(h.Type)), Subject: Name(h.Service),
+		Class: cmp.Or(Name([]byte(h.Failure)), kube.FailureOther), Condition: Name([]byte(r.Condition)),
+	}
+	s.Webhook, s.Err = cmp.Or(Name(h.Name), Name(hostOf(h.URL)), UnnamedWebhook), errorOf(r)
+	s.Cause = report.Admission
+	if kind := report.Cause(h.Type); kind == report.Conversion || kind == report.Authentication || kind == report.Authorization {
+		s.Cause = kind
+	}
+	s.FlagIf(FailedOpen, h.FailOpen.Valid && h.FailOpen.Value)
+	s.FlagIf(FailedClosed, h.FailOpen.Valid && !h.FailOpen.Value)
+	return s
+}
+
+// failedOpenSignal returns nil unless an audit event names a webhook that failed open.
+// It gives no reason, but a timeout is set in whole seconds.
+func failedOpenSignal(r *parser.Record) *Signal {
+	if r.Type != parser.TypeAudit || !r.Webhook.FailOpen.Value || !IsAnswer(r) {
+		return nil
+	}
+	const otherCalls = 100 * time.Millisecond // of a chain, and the cancellation itself
+	s := &Signal{Role: WebhookFailure, Class: kube.FailureOther, WebhookType: Name([]byte(r.Webhook.Type)), Flags: FailedOpen}
+	s.Cause, s.Webhook = report.Admission, Name(r.Webhook.Name)
+	if took := r.Webhook.Latency.Value; took >= time.Second && took%time.Second < otherCalls {
+		s.Class = kube.FailureTimeout
+	}
+	return s
+}
+
+func hostOf(address []byte) []byte {
+	_, rest, _ := bytes.Cut(address, []byte("://"))
+	if end := bytes.IndexAny(rest, `/?" `); end >= 0 {
+		return rest[:end]
+	}
+	return rest
+}
+
+func etcdErrorSignal(r *parser.Record) *Signal {
+	s := &Signal{Role: EtcdError, Class: EtcdErrorClass(r), Subject: Name(r.ConditionSubject)}
+	s.Cause, s.Err = report.Storage, errorOf(r)
+	s.Condition = kube.ConditionOfEtcdError(s.Class)
+	if kube.IsStorageCondition(r.Condition) {
+		s.Condition = Name([]byte(r.Condition))
+	}
+	s.FlagIf(ByEtcdClient, r.Type == parser.TypeEtcdClient)
+	s.FlagIf(ByHandler, kube.IsHandlerError(r.Caller))
+	return s
+}
+
+// conditionSignal leaves out etcd's requests that would not count as slow in the
+// API server: a healthy etcd logs some.
+func conditionSignal(r *parser.Record) *Signal {
+	if r.Condition == "" || r.Latency.Valid && r.Latency.Value < kube.TraceThreshold {
+		return nil
+	}
+	s := &Signal{Role: ConditionLine, Condition: Name([]byte(r.Condition)), Subject: Name(r.ConditionSubject)}
+	s.Latency, s.EtcdKey, s.Err = report.ToMillis(latencyOf(r)), Text(r.Etcd.Key), errorOf(r)
+	s.FlagIf(Repeated, r.Webhook.Duplicate)
+	if kube.IsStorageCondition(r.Condition) {
+		s.Cause = report.Storage
+	}
+	return s
+}
+
+// errorOf is the error of a line, or else its message.
+func errorOf(r *parser.Record) string {
+	if len(r.Err) > 0 {
+		return Text(r.Err)
+	}
+	return Text(r.Message)
+}
