@@ -24,6 +24,16 @@ const (
 	CertificateExpired = "certificate_expired"
 	HealthCheckFailed  = "health_check_failed"
 	LeaderElectionLost = "leader_election_lost"
+
+	EtcdDefrag          = "etcd_defrag"
+	EtcdSlowCompaction  = "etcd_slow_compaction"
+	EtcdPeerUnreachable = "etcd_peer_unreachable"
+	EtcdCorrupt         = "etcd_corrupt"
+	EtcdClockDrift      = "etcd_clock_drift"
+	EtcdStopped         = "etcd_stopped"
+	RequestTooLarge     = "request_too_large"
+	WatchersTooSlow     = "watchers_too_slow"
+	OutOfMemory         = "out_of_memory"
 )
 
 // Conditions lists every condition.
