@@ -79,6 +79,12 @@ func (b *builder) readAnnotations(annotations []scan.Member) {
 		}
 		layers.read(kube.LayerOfAnnotation(a.Key), a.Value)
 		failedOpen[kube.LayerOfFailedOpen(a.Key)] = a.Value
+		switch string(a.Key) {
+		case kube.DeprecatedAnnotation:
+			r.Request.Deprecated = string(a.Value) == "true"
+		case kube.RemovedAnnotation:
+			r.Request.RemovedRelease = a.Value
+		}
 		if place, ok := scan.CutPrefix(a.Key, kube.MutationAnnotation); ok {
 			b.addMutation(place, a.Value)
 		}

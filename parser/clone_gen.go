@@ -28,6 +28,7 @@ func (r *Record) detach() {
 	r.Request.Username = bytes.Clone(r.Request.Username)
 	r.Request.ImpersonatedUsername = bytes.Clone(r.Request.ImpersonatedUsername)
 	r.Request.AuditStage = bytes.Clone(r.Request.AuditStage)
+	r.Request.RemovedRelease = bytes.Clone(r.Request.RemovedRelease)
 	r.Request.PriorityLevel = bytes.Clone(r.Request.PriorityLevel)
 	r.Request.FlowSchema = bytes.Clone(r.Request.FlowSchema)
 	r.Etcd.Key = bytes.Clone(r.Etcd.Key)

@@ -139,6 +139,9 @@ type Request struct {
 	Username             []byte
 	ImpersonatedUsername []byte
 
+	Deprecated     bool   // the API that it asked for
+	RemovedRelease []byte // in which that is gone
+
 	PriorityLevel []byte
 	FlowSchema    []byte
 

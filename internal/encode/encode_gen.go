@@ -46,6 +46,8 @@ func Names() []string {
 		"username",
 		"impersonated_username",
 		"audit_stage",
+		"deprecated",
+		"removed_release",
 		"priority_level",
 		"flow_schema",
 		"queue_latency_ms",
@@ -147,6 +149,10 @@ func Has(r *parser.Record, name []byte) bool {
 		return len(r.Request.ImpersonatedUsername) > 0
 	case "audit_stage":
 		return len(r.Request.AuditStage) > 0
+	case "deprecated":
+		return r.Request.Deprecated
+	case "removed_release":
+		return len(r.Request.RemovedRelease) > 0
 	case "priority_level":
 		return len(r.Request.PriorityLevel) > 0
 	case "flow_schema":
@@ -341,6 +347,14 @@ func (e *JSON) appendRecord(dst []byte, r *parser.Record) []byte {
 	if len(r.Request.AuditStage) > 0 {
 		dst = append(dst, `,"audit_stage":`...)
 		dst = AppendString(dst, r.Request.AuditStage)
+	}
+	if r.Request.Deprecated {
+		dst = append(dst, `,"deprecated":`...)
+		dst = append(dst, "true"...)
+	}
+	if len(r.Request.RemovedRelease) > 0 {
+		dst = append(dst, `,"removed_release":`...)
+		dst = AppendString(dst, r.Request.RemovedRelease)
 	}
 	if len(r.Request.PriorityLevel) > 0 {
 		dst = append(dst, `,"priority_level":`...)
@@ -593,6 +607,14 @@ func (e *Msgpack) appendRecord(dst []byte, r *parser.Record) (_ []byte, count in
 	if len(r.Request.AuditStage) > 0 {
 		dst, count = append(dst, "\xabaudit_stage"...), count+1
 		dst = AppendMsgpackText(dst, r.Request.AuditStage)
+	}
+	if r.Request.Deprecated {
+		dst, count = append(dst, "\xaadeprecated"...), count+1
+		dst = msgp.AppendBool(dst, true)
+	}
+	if len(r.Request.RemovedRelease) > 0 {
+		dst, count = append(dst, "\xafremoved_release"...), count+1
+		dst = AppendMsgpackText(dst, r.Request.RemovedRelease)
 	}
 	if len(r.Request.PriorityLevel) > 0 {
 		dst, count = append(dst, "\xaepriority_level"...), count+1

@@ -5,7 +5,7 @@ package encode
 import "klogstitch.example/klogstitch/parser"
 
 // Set has a place for each of Names.
-type Set [62]bool
+type Set [64]bool
 
 // Copy copies the fields that are in the set, and leaves the others of dst alone.
 func (s *Set) Copy(dst, src *parser.Record) {
@@ -109,90 +109,96 @@ func (s *Set) Copy(dst, src *parser.Record) {
 		dst.Request.AuditStage = src.Request.AuditStage
 	}
 	if s[33] {
-		dst.Request.PriorityLevel = src.Request.PriorityLevel
+		dst.Request.Deprecated = src.Request.Deprecated
 	}
 	if s[34] {
-		dst.Request.FlowSchema = src.Request.FlowSchema
+		dst.Request.RemovedRelease = src.Request.RemovedRelease
 	}
 	if s[35] {
-		dst.Request.QueueLatency = src.Request.QueueLatency
+		dst.Request.PriorityLevel = src.Request.PriorityLevel
 	}
 	if s[36] {
-		dst.Request.AuthenticationLatency = src.Request.AuthenticationLatency
+		dst.Request.FlowSchema = src.Request.FlowSchema
 	}
 	if s[37] {
-		dst.Request.AuthorizationLatency = src.Request.AuthorizationLatency
+		dst.Request.QueueLatency = src.Request.QueueLatency
 	}
 	if s[38] {
-		dst.Etcd.Key = src.Etcd.Key
+		dst.Request.AuthenticationLatency = src.Request.AuthenticationLatency
 	}
 	if s[39] {
-		dst.Etcd.Op = src.Etcd.Op
+		dst.Request.AuthorizationLatency = src.Request.AuthorizationLatency
 	}
 	if s[40] {
-		dst.Etcd.Latency = src.Etcd.Latency
+		dst.Etcd.Key = src.Etcd.Key
 	}
 	if s[41] {
-		dst.Etcd.Endpoint = src.Etcd.Endpoint
+		dst.Etcd.Op = src.Etcd.Op
 	}
 	if s[42] {
-		dst.Etcd.GRPCCode = src.Etcd.GRPCCode
+		dst.Etcd.Latency = src.Etcd.Latency
 	}
 	if s[43] {
-		dst.Webhook.Name = src.Webhook.Name
+		dst.Etcd.Endpoint = src.Etcd.Endpoint
 	}
 	if s[44] {
-		dst.Webhook.Type = src.Webhook.Type
+		dst.Etcd.GRPCCode = src.Etcd.GRPCCode
 	}
 	if s[45] {
-		dst.Webhook.Latency = src.Webhook.Latency
+		dst.Webhook.Name = src.Webhook.Name
 	}
 	if s[46] {
-		dst.Webhook.Mutating = src.Webhook.Mutating
+		dst.Webhook.Type = src.Webhook.Type
 	}
 	if s[47] {
-		dst.Webhook.URL = src.Webhook.URL
+		dst.Webhook.Latency = src.Webhook.Latency
 	}
 	if s[48] {
-		dst.Webhook.Service = src.Webhook.Service
+		dst.Webhook.Mutating = src.Webhook.Mutating
 	}
 	if s[49] {
-		dst.Webhook.Failure = src.Webhook.Failure
+		dst.Webhook.URL = src.Webhook.URL
 	}
 	if s[50] {
-		dst.Webhook.FailOpen = src.Webhook.FailOpen
+		dst.Webhook.Service = src.Webhook.Service
 	}
 	if s[51] {
-		dst.Webhook.Duplicate = src.Webhook.Duplicate
+		dst.Webhook.Failure = src.Webhook.Failure
 	}
 	if s[52] {
-		dst.Err = src.Err
+		dst.Webhook.FailOpen = src.Webhook.FailOpen
 	}
 	if s[53] {
-		dst.Message = src.Message
+		dst.Webhook.Duplicate = src.Webhook.Duplicate
 	}
 	if s[54] {
-		dst.Fields = src.Fields
+		dst.Err = src.Err
 	}
 	if s[55] {
-		dst.Trace.Steps = src.Trace.Steps
+		dst.Message = src.Message
 	}
 	if s[56] {
-		dst.Lines = src.Lines
+		dst.Fields = src.Fields
 	}
 	if s[57] {
-		dst.Ambiguous = src.Ambiguous
+		dst.Trace.Steps = src.Trace.Steps
 	}
 	if s[58] {
-		dst.Incomplete = src.Incomplete
+		dst.Lines = src.Lines
 	}
 	if s[59] {
-		dst.Truncated = src.Truncated
+		dst.Ambiguous = src.Ambiguous
 	}
 	if s[60] {
-		dst.InvalidUTF8 = src.InvalidUTF8
+		dst.Incomplete = src.Incomplete
 	}
 	if s[61] {
+		dst.Truncated = src.Truncated
+	}
+	if s[62] {
+		dst.InvalidUTF8 = src.InvalidUTF8
+	}
+	if s[63] {
 		dst.Raw = src.Raw
 	}
 }
@@ -221,6 +227,7 @@ func Texts(r *parser.Record, visit func(name string, text *[]byte)) {
 	visit("username", &r.Request.Username)
 	visit("impersonated_username", &r.Request.ImpersonatedUsername)
 	visit("audit_stage", &r.Request.AuditStage)
+	visit("removed_release", &r.Request.RemovedRelease)
 	visit("priority_level", &r.Request.PriorityLevel)
 	visit("flow_schema", &r.Request.FlowSchema)
 	visit("etcd_key", &r.Etcd.Key)

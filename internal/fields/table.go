@@ -21,7 +21,7 @@ const (
 )
 
 var recordFields = []field{
-	{"record_type", "Type", recordType, every, "`trace`, `webhook`, `request`, `audit`, `timeout`, `etcd_client`, `stack`, `log` (any other klog entry) or `text` (not klog)"},
+	{"record_type", "Type", recordType, every, "`trace`, `webhook`, `request`, `audit`, `timeout`, `etcd_client`, `stack`, `log` (any other klog entry) or `text` (not klog); where an option asks, [`incident`](incidents.md#the-record) or [`usage`](clients.md#the-record)"},
 	{"level", "Level", word, every, "`info`, `warning`, `error` or `fatal`, and from zap also `debug`. JSON logs call warnings `info`."},
 	{"caller", "Caller", text, every, "`trace.go:236`; in JSON logs with its folder"},
 	{"pid", "PID", number, every, "The server's process id"},
@@ -54,6 +54,8 @@ var recordFields = []field{
 	{"username", "Request.Username", text, audit, "Who asked"},
 	{"impersonated_username", "Request.ImpersonatedUsername", text, audit, "The user whom `username` acted as"},
 	{"audit_stage", "Request.AuditStage", text, audit, "`RequestReceived`, `ResponseStarted`, `ResponseComplete` or `Panic`"},
+	{"deprecated", "Request.Deprecated", mark, audit, "The request was for a deprecated API"},
+	{"removed_release", "Request.RemovedRelease", text, audit, "The release in which that API is gone: `1.32`"},
 	{"priority_level", "Request.PriorityLevel", text, request, "The level in API Priority and Fairness. Only request lines tell."},
 	{"flow_schema", "Request.FlowSchema", text, request, "The flow schema that chose that level"},
 	{"queue_latency_ms", "Request.QueueLatency", latency, timing, "The wait in API Priority and Fairness"},

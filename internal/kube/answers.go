@@ -16,9 +16,9 @@ func IsHealthCheck(uri []byte) bool {
 	return bytes.HasPrefix(uri, []byte("/healthz")) || bytes.HasPrefix(uri, []byte("/readyz")) || bytes.HasPrefix(uri, []byte("/livez"))
 }
 
-// NeedsEtcd is false for discovery, /version, /metrics and virtual resources. Health checks ask etcd.
+// NeedsEtcd is false for discovery, /version, /metrics and virtual resources. Health checks and componentstatuses ask etcd how it is.
 func NeedsEtcd(uri, group, resource []byte) bool {
-	return IsHealthCheck(uri) || len(resource) > 0 && !IsVirtual(group, resource)
+	return IsHealthCheck(uri) || string(resource) == "componentstatuses" || len(resource) > 0 && !IsVirtual(group, resource)
 }
 
 // IsRejection reports whether API Priority and Fairness, or the limit on requests

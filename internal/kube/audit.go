@@ -59,6 +59,8 @@ func FailedAuthentication(stage []byte, status int, username []byte) bool {
 const (
 	StatusBadRequest      = 400
 	StatusUnauthorized    = 401
+	StatusForbidden       = 403
+	StatusConflict        = 409
 	StatusTooManyRequests = 429
 	StatusInternalError   = 500
 	StatusUnavailable     = 503 // also for an aggregated API that does not answer

@@ -16,9 +16,11 @@ type Role struct {
 	ControlPlane bool
 }
 
+type staticPod struct{ namespace, podPrefix, container, component string }
+
 // staticPods go by the pod too: Cilium runs an etcd and an apiserver of its own in kube-system.
 // The first row that fits counts.
-var staticPods = []struct{ namespace, podPrefix, container, component string }{
+var staticPods = []staticPod{
 	{"kube-system", "kube-apiserver-", "kube-apiserver", ComponentAPIServer},
 	{"kube-system", "etcd-", "etcd", ComponentEtcd},
 	{"kube-system", "kube-controller-manager-", "kube-controller-manager", "kube-controller-manager"},
@@ -73,4 +75,9 @@ func ContainerOfPath(path string) (namespace, pod, container string) {
 		return "", "", ""
 	}
 	return first[strings.LastIndexAny(first, separators)+1:], second, folders[1]
+}
+
+// IsControlPlane reports whether a component runs in one of its static pods.
+func IsControlPlane(component string) bool {
+	return slices.ContainsFunc(staticPods, func(p staticPod) bool { return p.component == component })
 }

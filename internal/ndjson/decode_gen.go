@@ -72,6 +72,10 @@ func (d *Decoder) readRecordField(r *parser.Record, key string) {
 		r.Request.ImpersonatedUsername = d.text()
 	case "audit_stage":
 		r.Request.AuditStage = d.text()
+	case "deprecated":
+		r.Request.Deprecated = d.boolean().Value
+	case "removed_release":
+		r.Request.RemovedRelease = d.text()
 	case "priority_level":
 		r.Request.PriorityLevel = d.text()
 	case "flow_schema":

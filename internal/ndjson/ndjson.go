@@ -10,6 +10,7 @@ import (
 
 	jsoniter "github.com/json-iterator/go"
 
+	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -22,6 +23,9 @@ type Decoder struct {
 	pod    []byte
 	node   []byte
 	host   []byte
+
+	cluster []byte
+	content []byte // the member incident or usage
 
 	nestedUnder string
 }
@@ -64,6 +68,17 @@ func (d *Decoder) Server() []byte {
 	return d.host
 }
 
+// Place returns the latest record's cluster and node, as far as its keys name them.
+func (d *Decoder) Place() (cluster, node []byte) {
+	if d.node == nil {
+		return d.cluster, d.host
+	}
+	return d.cluster, d.node
+}
+
+// Content returns the JSON of the member that an incident or a usage record has beside its fields.
+func (d *Decoder) Content() []byte { return d.content }
+
 // read reports whether line is one well-formed object.
 func (d *Decoder) read(line []byte, member func(key string)) bool {
 	if d.iter == nil {
@@ -105,6 +120,11 @@ func (d *Decoder) eventMember(key string) bool {
 		d.record.Time = d.time()
 	case "date":
 		d.date = d.time()
+	case "cluster":
+		d.cluster = d.text()
+	case string(options.TypeIncident), string(options.TypeUsage):
+		d.iter.WhatIsNext() // skips blanks
+		d.content = d.iter.SkipAndReturnBytes()
 	case "node":
 		d.node = d.text()
 	case "host", "hostname", "_HOSTNAME":
@@ -113,6 +133,8 @@ func (d *Decoder) eventMember(key string) bool {
 		d.object(func(key string) {
 			if key == "pod_name" {
 				d.pod = d.text()
+			} else if key == "host" && d.node == nil {
+				d.node = d.text()
 			} else {
 				d.iter.Skip()
 			}

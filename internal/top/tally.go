@@ -83,6 +83,9 @@ func (t *Tally) Count(name string) int {
 	return 0
 }
 
+// All returns every name that is kept, in no order. The caller must not change them.
+func (t *Tally) All() []report.Count { return t.counts }
+
 // Counts returns the most frequent names, the first of them first.
 func (t *Tally) Counts() []report.Count {
 	return append([]report.Count{}, First(t.sorted(), listedTallied)...)
