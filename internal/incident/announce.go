@@ -9,6 +9,7 @@ package incident
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -40,6 +41,7 @@ type Update struct {
 	State      State
 	ID         uint64
 	MergedInto uint64 // on closing, if it turned out to be part of that one
+	Earlier    int    // how many updates it has had
 	Incident   *Incident
 }
 
@@ -48,6 +50,7 @@ type ticket struct {
 	Update
 	revisions   int
 	nextAllowed time.Time
+	lastSign    time.Time // which may be later than was said
 }
 
 func (g *Engine) announce(wholes []*Incident, now time.Time) {
@@ -68,6 +71,7 @@ func (g *Engine) announce(wholes []*Incident, now time.Time) {
 		case p.Period.End.Sub(t.Incident.Period.End) >= reminder:
 			g.say(t, Updated, p)
 		}
+		t.lastSign = p.Period.End
 		g.tickets = append(g.tickets, t)
 	}
 	for _, t := range before {
@@ -106,6 +110,18 @@ func (g *Engine) ticketOf(p *Incident) (first *ticket) {
 func (g *Engine) say(t *ticket, state State, p *Incident) {
 	t.State, t.Incident = state, p
 	g.OnUpdate(t.Update)
+	t.Earlier++
+}
+
+// Open yields the latest update of each open incident, and the time of its latest sign.
+func (g *Engine) Open() iter.Seq2[Update, time.Time] {
+	return func(yield func(Update, time.Time) bool) {
+		for _, t := range g.tickets {
+			if !yield(t.Update, t.lastSign) {
+				return
+			}
+		}
+	}
 }
 
 // anchor keeps p's first event, and those that have a ticket.

@@ -18,6 +18,7 @@ type Consequence struct {
 	Rule   string // of the effect; empty for any
 	Margin time.Duration
 	If     func(effect, cause *Incident) bool // may be nil
+	Skewed bool                               // the margin is for clocks that differ
 }
 
 // absorbConsequences takes incidents sorted by the end of their reach, and returns
@@ -38,6 +39,7 @@ func absorbConsequences(all []*Incident, rules []*Rule) []*Incident {
 			for _, effect := range byRule[row.Rule] {
 				if cause := row.find(effect, causes); cause != nil {
 					cause.absorb(effect)
+					cause.Skewed = cause.Skewed || row.Skewed
 				}
 			}
 		}
@@ -66,10 +68,11 @@ func liesIn(p, other report.Period) bool {
 	return !p.End.Before(other.Start) && !p.Start.After(other.End) && 2*p.Overlap(other) >= p.Length()
 }
 
-// absorb adds q as a consequence of p. Unless the two have one cause, q's requests are only likely victims.
+// absorb adds q as a consequence of p. q's requests are only likely victims, unless the two have one cause,
+// or p is a client's load, which leaves no other trace than they.
 func (p *Incident) absorb(q *Incident) {
 	q.absorbed = true
-	if p.Rule.Cause == q.Rule.Cause {
+	if p.Rule.Cause == q.Rule.Cause || p.Rule.Cause == report.ClientItself {
 		p.addUp(q)
 		return
 	}

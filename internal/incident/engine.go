@@ -37,15 +37,17 @@ type Engine struct {
 	past, held []*Event // by their end; those in past are final
 	heldBytes  int
 	final      parts // the incidents of the final events
-	starts     []time.Time
+	lifecycle  lifecycle
 	tickets    []*ticket
 }
 
 // Add takes over a signal. Signals may be out of order by up to LongestRequest.
 func (g *Engine) Add(s *signal.Signal) {
-	if s.Role == signal.Start {
-		g.noteStart(s.End)
-		return
+	if s.Role == signal.Start || s.Role == signal.Stop {
+		g.lifecycle.note(s)
+		if !s.Is(signal.Restart) {
+			return
+		}
 	}
 	const interleaved = 8 // the kinds of line in one flood, over a few servers
 	if slices.ContainsFunc(g.held[max(0, len(g.held)-interleaved):], func(e *Event) bool { return e.repeat(s) }) {
@@ -71,8 +73,16 @@ func (g *Engine) Advance(now time.Time) {
 // Close ends every incident. The engine can be used again afterwards.
 func (g *Engine) Close() { g.Advance(signal.EndOfTime) }
 
-// Held is how many events the next step must analyse.
-func (g *Engine) Held() int { return len(g.held) }
+// Lateness is how far behind the newest line a clock should run. tail reads each file as
+// it is written, and an output gets the chunks of all within a flush or two.
+const Lateness = 3 * time.Second
+
+// Pause returns the time until the next step. Each analyses all that is held, so
+// in a flood they are further apart, and cost about a thousandth of a core.
+func (g *Engine) Pause() time.Duration {
+	const perEvent, shortest, longest = 2 * time.Millisecond, 500 * time.Millisecond, 3 * time.Second
+	return min(max(time.Duration(len(g.held))*perEvent, shortest), longest)
+}
 
 // Idle reports whether a step would do nothing.
 func (g *Engine) Idle() bool { return len(g.held)+len(g.final)+len(g.tickets) == 0 }
@@ -117,7 +127,7 @@ func (g *Engine) analyse() {
 	for _, events := range servers {
 		fold(events)
 	}
-	around := &Surroundings{slices.Concat(g.past, g.held), map[*Index]map[string][]*Event{}}
+	around := &Surroundings{slices.Concat(g.past, g.held), map[*Index]map[string][]*Event{}, g.lifecycle}
 	slices.SortStableFunc(around.events, endsFirst) // a late event may end before the past
 	for _, e := range g.held {
 		if !e.folded {
@@ -149,7 +159,8 @@ func (g *Engine) forget(final int, now time.Time) {
 func (g *Engine) review(wholes []*Incident, now time.Time) {
 	room := g.MaxBytes / 2
 	for _, p := range slices.Backward(wholes) {
-		p.judge(g.starts)
+		p.Started = g.lifecycle.lastStart(p.Period.End)
+		p.Verdict = p.Rule.Judge(p)
 		p.over = !p.tentative && now.Sub(p.lastReach) > LongestRequest
 		if !p.over {
 			room -= p.bytes()
@@ -173,12 +184,4 @@ func (g *Engine) review(wholes []*Incident, now time.Time) {
 	if g.final.dropClosed() > g.MaxBytes/4 {
 		g.final.shrink(g.Rules)
 	}
-}
-
-// noteStart remembers enough starts for a crash loop on each node of a control plane.
-func (g *Engine) noteStart(at time.Time) {
-	const remembered = 1024
-	i, _ := slices.BinarySearchFunc(g.starts, at, time.Time.Compare)
-	g.starts = slices.Insert(g.starts, i, at)
-	g.starts = g.starts[max(0, len(g.starts)-remembered):]
 }

@@ -18,6 +18,7 @@ import (
 type Records struct {
 	Traces, RequestLines, AuditEvents  int
 	ServerLines, EtcdLines, OtherLines int
+	SilentAudit, SilentLines           int // standstills, by the log that shows them
 }
 
 // Evidence is what the logs show of an incident, apart from the requests with its cause.
@@ -45,14 +46,20 @@ type Evidence struct {
 	ServerRan                      int           // requests during which it served others
 	Longest                        report.Millis // standstill, or wait in etcd's own log
 
+	Troubled                  top.Tally // whom each trouble of etcd concerns: see TroubleKey
+	Restarts, Crashes, Panics int
+
+	Load    report.Load // its example is of the first
+	Loaders top.Tally   // its users
+
 	// The first of each.
-	RequestError, LineError, WebhookType, Service string
+	RequestError, LineError, Fatal, WebhookType, Service string
 }
 
 // Failures is how many requests or calls failed at least. One failure leaves
 // several kinds of record, so it takes the most of any kind, not their sum.
 func (v *Evidence) Failures() int {
-	return max(v.Statuses.Total(), v.Timeouts, v.EtcdErrors(), v.WebhookFailures.Total())
+	return max(v.Statuses.Total(), v.Timeouts, v.Crashes, v.Panics, v.EtcdErrors(), v.WebhookFailures.Total())
 }
 
 // linesPerTimeout is how many lines one timeout leaves at most, in its handler and its filters.
@@ -71,7 +78,19 @@ func (v *Evidence) add(e *Event) {
 	if e.Source == report.SourceAPIServer || e.Source == report.SourceAudit {
 		v.Servers.Add(e.Server, e.Lines)
 	}
+	if e.Role == signal.Load {
+		v.addLoad(report.Load{
+			Period: e.Period, Requests: e.Items, Username: e.Username, Client: e.Client, Verb: e.Verb, Resource: e.Resource, Object: e.Object, URI: e.URI,
+		})
+		if !e.Is(signal.ManyUsers) {
+			v.Loaders.Add(e.Username, e.Items)
+		}
+		return
+	}
 	v.Conditions.Add(e.Condition, e.Lines)
+	if e.Source == report.SourceEtcd {
+		v.Troubled.Add(troubleKey(e), e.Lines)
+	}
 	v.ServerRan += count(e.Is(signal.ServerRan))
 	switch e.Role {
 	case signal.TimeoutLine:
@@ -95,6 +114,14 @@ func (v *Evidence) add(e *Event) {
 		}
 		v.SlowSyncs += count(e.Condition == kube.EtcdSlowDisk && e.Latency > 0)
 		v.Longest = max(v.Longest, e.Latency)
+	case signal.Start:
+		v.Restarts++
+		v.Subjects.Add(e.Subject, 1)
+	case signal.Crash, signal.Panic:
+		v.Crashes += count(e.Role == signal.Crash)
+		v.Panics += count(e.Role == signal.Panic)
+		v.Fatal = cmp.Or(v.Fatal, e.Err)
+		return
 	default:
 		v.addVictim(e)
 		return
@@ -102,6 +129,41 @@ func (v *Evidence) add(e *Event) {
 	if e.Latency == 0 && e.Condition != kube.EtcdSlowRequest {
 		v.LineError = cmp.Or(v.LineError, e.Err)
 	}
+}
+
+// EtcdDied stands beside the conditions for an etcd that has crashed.
+const EtcdDied = "etcd_died"
+
+// troubleKey is a trouble and whom it concerns: the member whose log it is, or the one that it names.
+func troubleKey(e *Event) string {
+	switch {
+	case e.Role == signal.Crash:
+		return EtcdDied + " " + e.Log
+	case e.Condition == kube.EtcdPeerUnreachable:
+		return e.Condition + " " + e.Subject
+	case e.Condition == kube.EtcdSlowDisk && e.Latency == 0: // a late heartbeat, which any pause of etcd causes
+		return ""
+	}
+	return e.Condition + " " + e.Log
+}
+
+// Suffering returns the logs or the ids of the members that had a trouble of etcd's.
+func (v *Evidence) Suffering(trouble string) (whom top.Tally) {
+	for _, c := range v.Troubled.All() {
+		if name, ok := strings.CutPrefix(c.Name, trouble+" "); ok {
+			whom.Add(name, c.Count)
+		}
+	}
+	return whom
+}
+
+func (v *Evidence) addLoad(more report.Load) {
+	period, requests := v.Load.Period, v.Load.Requests+more.Requests
+	period.Widen(more.Period)
+	if v.Load.Requests == 0 {
+		v.Load = more
+	}
+	v.Load.Period, v.Load.Requests = period, requests
 }
 
 // logger tells apart the three places that may each log one failed call to etcd.
@@ -142,6 +204,10 @@ func moreTelling(first, later string) string {
 func (r *Records) add(e *Event) {
 	switch {
 	case e.Role == signal.Standstill:
+		r.SilentAudit += count(e.Source == report.SourceAudit)
+		r.SilentLines += count(e.Source != report.SourceAudit)
+	case e.Role == signal.Load:
+		r.AuditEvents += e.Items * count(e.Cause == report.ClientItself)
 	case e.Source == report.SourceEtcd:
 		r.EtcdLines += e.Lines
 	case e.Source == report.SourceOther:
@@ -157,19 +223,19 @@ func (r *Records) add(e *Event) {
 	}
 }
 
-func (v *Evidence) tallies() [16]*top.Tally {
+func (v *Evidence) tallies() [18]*top.Tally {
 	return [...]*top.Tally{
 		&v.Clients, &v.Users, &v.Resources, &v.Servers, &v.PriorityLevels, &v.Called, &v.Listers, &v.Statuses, &v.TimedOut,
-		&v.EtcdClasses, &v.WebhookFailures, &v.Webhooks, &v.Conditions, &v.Subjects, &v.EtcdKeys, &v.Affected,
+		&v.EtcdClasses, &v.WebhookFailures, &v.Webhooks, &v.Conditions, &v.Subjects, &v.EtcdKeys, &v.Affected, &v.Troubled, &v.Loaders,
 	}
 }
 
-func (v *Evidence) counters() [18]*int {
+func (v *Evidence) counters() [23]*int {
 	r := &v.Records
 	return [...]*int{
 		&v.Likely, &v.OutsideStorage, &v.Timeouts, &v.TimeoutLines, &v.FailedOpen, &v.FailedClosed, &v.Standstills, &v.SlowSyncs,
-		&v.etcdErrors[0], &v.etcdErrors[1], &v.etcdErrors[2], &v.ServerRan,
-		&r.Traces, &r.RequestLines, &r.AuditEvents, &r.ServerLines, &r.EtcdLines, &r.OtherLines,
+		&v.etcdErrors[0], &v.etcdErrors[1], &v.etcdErrors[2], &v.ServerRan, &v.Restarts, &v.Crashes, &v.Panics,
+		&r.Traces, &r.RequestLines, &r.AuditEvents, &r.ServerLines, &r.EtcdLines, &r.OtherLines, &r.SilentAudit, &r.SilentLines,
 	}
 }
 
@@ -181,7 +247,8 @@ func (v *Evidence) merge(other *Evidence) {
 	for i, n := range other.counters() {
 		*counters[i] += *n
 	}
-	v.Longest = max(v.Longest, other.Longest)
+	v.addLoad(other.Load)
+	v.Longest, v.Fatal = max(v.Longest, other.Longest), cmp.Or(v.Fatal, other.Fatal)
 	v.RequestError, v.LineError = moreTelling(v.RequestError, other.RequestError), cmp.Or(v.LineError, other.LineError)
 	v.WebhookType, v.Service = cmp.Or(v.WebhookType, other.WebhookType), cmp.Or(v.Service, other.Service)
 }

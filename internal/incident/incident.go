@@ -5,7 +5,6 @@ package incident
 import (
 	"cmp"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -42,10 +41,12 @@ type Incident struct {
 	Blame
 	Verdict Verdict
 	Group   *Group
+	Cluster string // for the caller to set
 	Period  report.Period
 	Ends    report.Period // from the first slow request's end to the last's
 	Starts  report.Period // the same for their starts, and those of likely victims
 	Started time.Time     // the latest start of a server before its end
+	Skewed  bool          // its logs fit together only if their clocks differ
 	Trimmed bool          // it lost examples to the bound on memory
 
 	Episodes, Stalls int // how many incidents it sums up by Merge, and how many of those were stalls
@@ -60,6 +61,7 @@ type Incident struct {
 	Victims                      Slowest
 	MaxItems                     int
 
+	Silences []report.Period // its first standstills
 	Evidence
 
 	resumed   time.Time     // after its latest standstill
@@ -88,7 +90,11 @@ func (p *Incident) add(e *Event) {
 	p.anchor(e)
 	switch {
 	case e.Role == signal.Standstill: // which the audit log and the request lines may both show
-		p.Standstills += count(!e.Start.Before(p.resumed))
+		const listed = 16
+		if !e.Start.Before(p.resumed) {
+			p.Standstills++
+			p.Silences = top.First(append(p.Silences, e.Period), listed)
+		}
 		p.resumed = e.End
 		p.Period.Widen(e.Period)
 	case !e.IsSlow():
@@ -191,16 +197,10 @@ func (p *Incident) claimMembers() {
 	p.members = nil
 }
 
-func (p *Incident) judge(starts []time.Time) {
-	if n := sort.Search(len(starts), func(i int) bool { return starts[i].After(p.Period.End) }); n > 0 {
-		p.Started = starts[n-1]
-	}
-	p.Verdict = p.Rule.Judge(p)
-}
-
 func (p *Incident) clone() *Incident {
 	c := *p
 	c.Keys, c.Victims, c.anchors, c.members = slices.Clone(p.Keys), slices.Clone(p.Victims), slices.Clone(p.anchors), slices.Clip(p.members)
+	c.Silences = slices.Clip(p.Silences)
 	for _, t := range c.tallies() {
 		*t = t.Clone()
 	}

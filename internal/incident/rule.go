@@ -69,6 +69,8 @@ type Verdict struct {
 	Severity report.Severity
 	Cause    report.Cause
 	Subject  string
+	IsNode   bool   // Subject is a server, or the id of an etcd member
+	Pattern  string // of a client's load
 	Trouble  string // the condition that names it, if one does
 	Usual    bool   // a healthy server shows it too, so it is no finding
 	Starting bool   // only a starting server's own requests waited
@@ -89,6 +91,7 @@ func resolve(e *Event, rules []*Rule, around *Surroundings) {
 type Surroundings struct {
 	events  []*Event
 	indexed map[*Index]map[string][]*Event
+	lifecycle
 }
 
 // Index sorts the events that a rule looks for under keys.

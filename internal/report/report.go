@@ -14,24 +14,25 @@ const FormatVersion = 1
 // Report is the whole answer. Lists come most important first, unless they say
 // otherwise.
 type Report struct {
-	FormatVersion int         `json:"format_version"`
-	Summary       string      `json:"summary"`
-	Findings      []Finding   `json:"findings"`
-	Input         Input       `json:"input"`
-	Capped        []string    `json:"capped"` // what a limit left out, in words
-	Doubts        []string    `json:"-"`      // those of Capped that bear on the findings
-	Stalls        []Stall     `json:"stalls"`
-	Latency       []Operation `json:"latency"`
-	KeyPrefixes   []KeyPrefix `json:"etcd_key_prefixes"`
-	Clients       []Client    `json:"clients"`
-	Webhooks      []Webhook   `json:"webhooks"`
-	Timeouts      Timeouts    `json:"timeouts"`
-	EtcdErrors    []Count     `json:"etcd_errors"`
-	Servers       []Server    `json:"servers"` // by name
-	Starts        []Start     `json:"starts"`  // by time
-	Topics        []Count     `json:"topics"`
-	Timeline      Timeline    `json:"timeline"`
-	SlowRequests  []Request   `json:"slow_requests"`
+	FormatVersion int           `json:"format_version"`
+	Summary       string        `json:"summary"`
+	Findings      []Finding     `json:"findings"`
+	Input         Input         `json:"input"`
+	Capped        []string      `json:"capped"` // what a limit left out, in words
+	Doubts        []string      `json:"-"`      // those of Capped that bear on the findings
+	Stalls        []Stall       `json:"stalls"`
+	Latency       []Operation   `json:"latency"`
+	KeyPrefixes   []KeyPrefix   `json:"etcd_key_prefixes"`
+	Clients       []Client      `json:"clients"`
+	Load          []ClusterLoad `json:"load"` // by cluster
+	Webhooks      []Webhook     `json:"webhooks"`
+	Timeouts      Timeouts      `json:"timeouts"`
+	EtcdErrors    []Count       `json:"etcd_errors"`
+	Servers       []Server      `json:"servers"` // by name
+	Starts        []Start       `json:"starts"`  // by time
+	Topics        []Count       `json:"topics"`
+	Timeline      Timeline      `json:"timeline"`
+	SlowRequests  []Request     `json:"slow_requests"`
 }
 
 // Cause is where the time went: a record's bottleneck.
@@ -49,6 +50,7 @@ const (
 	Authentication Cause = "authentication"
 	Authorization  Cause = "authorization"
 	ServerItself   Cause = "server" // the process stood still
+	ClientItself   Cause = "client" // its requests are the trouble
 )
 
 // Source is a kind of log.
@@ -91,6 +93,7 @@ const (
 	KindQueue        Kind = "queue"
 	KindSlowAuth     Kind = "slow_auth"
 	KindServerStall  Kind = "server_stall"
+	KindClientLoad   Kind = "client_load"
 	KindCondition    Kind = "condition"
 	KindServerErrors Kind = "server_errors"
 	KindRestart      Kind = "restart"
@@ -136,6 +139,8 @@ type Finding struct {
 	Cause    Cause    `json:"cause,omitempty"`
 	Subject  string   `json:"subject,omitempty"` // the webhook, client or server
 	Rule     string   `json:"rule,omitempty"`    // that gave the cause
+	Pattern  string   `json:"pattern,omitempty"` // of a client's load
+	Cluster  string   `json:"cluster,omitempty"`
 	Period
 	Requests      int      `json:"requests,omitempty"`
 	LikelyVictims int      `json:"likely_victims,omitempty"`
@@ -149,10 +154,52 @@ type Finding struct {
 	Sources    []SourceEvidence `json:"sources"`
 	Servers    []string         `json:"servers"`
 	Victims    Victims          `json:"victims"`
+	// Load and Standstills are what only a log of all requests shows.
+	Load        *Load    `json:"load,omitempty"`
+	Standstills []Period `json:"standstills,omitempty"`
 	// RequestIDs are its own requests among Report.SlowRequests, slowest first.
 	RequestIDs []int `json:"request_ids"`
 	// RequestsLeftOut is how many of its Requests and LikelyVictims a limit kept out of that list.
 	RequestsLeftOut int `json:"requests_left_out,omitempty"`
+}
+
+// Incident is a finding as an incident record has it.
+type Incident struct {
+	ID         string `json:"id"`
+	State      string `json:"state"`
+	MergedInto string `json:"merged_into,omitempty"`
+	Finding
+	RequestIDs []int `json:"request_ids,omitempty"` // hides the finding's
+}
+
+// Load is the requests of the client at fault, and one of them as an example.
+type Load struct {
+	Period
+	Requests int    `json:"requests"`
+	Username string `json:"username,omitempty"`
+	Client   string `json:"client_name,omitempty"`
+	Verb     string `json:"verb,omitempty"`
+	Resource string `json:"resource,omitempty"`
+	Object   string `json:"object,omitempty"`
+	URI      string `json:"request_uri,omitempty"`
+}
+
+// Usage counts requests, as a usage record has it.
+type Usage struct {
+	Seconds        float64 `json:"seconds,omitempty"`
+	Requests       int     `json:"requests"`
+	Total          Millis  `json:"total_ms,omitempty"`
+	Max            Millis  `json:"max_ms,omitempty"`
+	Slow           int     `json:"slow,omitempty"`
+	Denied         int     `json:"denied,omitempty"`
+	Conflicts      int     `json:"conflicts,omitempty"`
+	Rejected       int     `json:"rejected,omitempty"`
+	Failed         int     `json:"failed,omitempty"`
+	Unpaged        int     `json:"unpaged,omitempty"`
+	Deprecated     int     `json:"deprecated,omitempty"`
+	RemovedRelease string  `json:"removed_release,omitempty"`
+	Addresses      int     `json:"addresses,omitempty"`
+	Other          bool    `json:"other,omitempty"` // it sums up the smallest
 }
 
 // SourceEvidence is what one kind of log shows of a finding.
@@ -250,6 +297,34 @@ type Client struct {
 	Addresses []Count `json:"addresses"`
 }
 
+// ClusterLoad is all the requests that a cluster's audit logs or usage records count.
+type ClusterLoad struct {
+	Cluster    string        `json:"cluster,omitempty"`
+	Requests   int           `json:"requests"`
+	Total      Millis        `json:"total_ms"`
+	Partial    bool          `json:"partial"` // the audit policy omits requests, so no share of the whole is known
+	Clients    []ClientUsage `json:"clients"`
+	Deprecated []ClientUsage `json:"deprecated_apis"`
+	Width      Millis        `json:"bucket_ms"`
+	Buckets    []LoadBucket  `json:"buckets"` // by time
+}
+
+// ClientUsage is the requests of one user's program, or those for one deprecated API.
+type ClientUsage struct {
+	Username string `json:"username,omitempty"`
+	Client   string `json:"client_name,omitempty"`
+	Verb     string `json:"verb,omitempty"`
+	Resource string `json:"resource,omitempty"`
+	Usage
+}
+
+// LoadBucket is the requests of one stretch of time, and its busiest clients.
+type LoadBucket struct {
+	Time     time.Time `json:"time"`
+	Requests int       `json:"requests"`
+	Clients  []Count   `json:"clients"`
+}
+
 // Webhook is all that the log says of one webhook.
 type Webhook struct {
 	Name    string `json:"name"`
@@ -276,6 +351,8 @@ type Timeouts struct {
 // Server is one file, or one pod or host within a file.
 type Server struct {
 	Name    string `json:"name"`
+	Cluster string `json:"cluster,omitempty"`
+	Node    string `json:"node,omitempty"`
 	Version string `json:"version,omitempty"`
 	Period
 	Records int      `json:"records"`
@@ -283,9 +360,17 @@ type Server struct {
 	Sources []Source `json:"sources"` // which of its logs were given
 
 	// What those logs can show, for the advice.
-	WholeTraces  int  `json:"-"`
-	RequestLines bool `json:"-"`
-	QuickAudit   bool `json:"-"` // the audit log has more than slow and failed requests
+	Traced       bool    `json:"-"`
+	RequestLines bool    `json:"-"`
+	QuickAudit   bool    `json:"-"` // the audit log has more than slow and failed requests
+	Managed      bool    `json:"-"` // by a cloud, so that its user can set no flag
+	Etcd         Members `json:"-"`
+}
+
+// Members is what the log of a server's etcd says of its cluster.
+type Members struct {
+	ID, Name string            // its own
+	Peers    map[string]string // names by id, and by peer URL
 }
 
 // Start is a start of an API server.

@@ -5,10 +5,12 @@ package signal
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"time"
 
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/scan"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -20,16 +22,47 @@ const (
 	ChainSeparator = ", "
 )
 
-// Append appends the signals of a record, of which most have none. The caller
-// says whose they are.
-func Append(dst []*Signal, r *parser.Record, source report.Source) []*Signal {
-	for _, s := range [...]*Signal{signalOf(r, source), failedOpenSignal(r)} {
-		if s != nil {
-			s.Period, s.Source = PeriodOf(r), source
-			dst = append(dst, s)
+// Append appends the signals of a record, of which most have none. The caller says whose they are.
+// last is the time of the log's latest record, for a crash: the runtime prints none.
+func Append(dst []*Signal, r *parser.Record, source report.Source, last time.Time) []*Signal {
+	for _, s := range [...]*Signal{signalOf(r, source), failedOpenSignal(r), crashSignal(r, source)} {
+		if s == nil {
+			continue
 		}
+		s.Period, s.Source = PeriodOf(r), source
+		if s.Role == Crash && s.End.IsZero() {
+			s.Period = report.Instant(last)
+		}
+		dst = append(dst, s)
 	}
 	return dst
+}
+
+func crashSignal(r *parser.Record, source report.Source) *Signal {
+	if source != report.SourceAPIServer && source != report.SourceEtcd || !IsCrash(r) {
+		return nil
+	}
+	s := &Signal{Role: Crash, Err: firstLine(r)}
+	if r.Condition == kube.OutOfMemory {
+		s.Condition = kube.OutOfMemory
+	}
+	if source == report.SourceEtcd {
+		s.Cause = report.Storage
+	}
+	return s
+}
+
+// firstLine leaves out the stack that follows a message.
+func firstLine(r *parser.Record) string {
+	line := scan.Until(r.Message, '\n')
+	reason := r.Err
+	if value := field(r.Fields, "panic"); value != nil {
+		reason = value
+	}
+	if len(reason) > 0 && !bytes.Contains(line, reason) {
+		return Text(slices.Concat(line, []byte(": "), reason))
+	}
+	return Text(line)
 }
 
 func signalOf(r *parser.Record, source report.Source) *Signal {
@@ -55,7 +88,11 @@ func signalOf(r *parser.Record, source report.Source) *Signal {
 	case r.Type == parser.TypeTimeout: // without a verb, it counts as a line only
 		return &Signal{Role: TimeoutLine, Cause: report.Other}
 	case StartedVersion(r) != nil:
-		return &Signal{Role: Start}
+		return &Signal{Role: Start, Subject: Name(StartedVersion(r))}
+	case IsShutdown(r):
+		return &Signal{Role: Stop}
+	case IsRecoveredPanic(r):
+		return &Signal{Role: Panic, Cause: report.Other, Err: firstLine(r)}
 	case EtcdErrorClass(r) != "":
 		return etcdErrorSignal(r)
 	}
@@ -119,7 +156,7 @@ func etcdErrorSignal(r *parser.Record) *Signal {
 // conditionSignal leaves out etcd's requests that would not count as slow in the
 // API server: a healthy etcd logs some.
 func conditionSignal(r *parser.Record) *Signal {
-	if r.Condition == "" || r.Latency.Valid && r.Latency.Value < kube.TraceThreshold {
+	if r.Condition == "" || r.Condition == kube.OutOfMemory || r.Latency.Valid && r.Latency.Value < kube.TraceThreshold {
 		return nil
 	}
 	s := &Signal{Role: ConditionLine, Condition: Name([]byte(r.Condition)), Subject: Name(r.ConditionSubject)}

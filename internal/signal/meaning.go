@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"klogstitch.example/klogstitch/internal/kube"
+	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/report"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -19,7 +20,7 @@ func IsLongRunning(r *parser.Record) bool {
 // SourceOf goes by the record alone: one that names no component may be an API server's.
 func SourceOf(r *parser.Record) report.Source {
 	switch {
-	case r.Type == parser.TypeAudit:
+	case r.Type == parser.TypeAudit, r.Type == options.TypeIncident, r.Type == options.TypeUsage:
 		return report.SourceAudit
 	case kube.MayBeAPIServer(r.Component):
 		return report.SourceAPIServer
@@ -138,9 +139,10 @@ func field(fields []parser.Field, key string) []byte {
 	return nil
 }
 
-// latencyOf is also the time of a slow write to etcd's disk, which is no request.
+// latencyOf is also the time of what etcd does by itself, which is no request.
 func latencyOf(r *parser.Record) time.Duration {
-	if r.Condition == kube.EtcdSlowDisk {
+	switch r.Condition {
+	case kube.EtcdSlowDisk, kube.EtcdDefrag, kube.EtcdSlowCompaction:
 		took, _ := time.ParseDuration(string(field(r.Fields, "took")))
 		return max(took, 0)
 	}

@@ -145,6 +145,8 @@ func (s *Signal) explainFailure(r *parser.Record) {
 	case said.Event == kube.EventWebhookFailed && (s.Cause == report.Other || s.Cause == report.Admission):
 		_, name := scan.Cut(said.Text, '"')
 		s.Cause, s.Webhook = report.Admission, Name(scan.Until(name, '"'))
+	case said.Condition == kube.RequestTooLarge:
+		s.Cause, s.Condition = "", said.Condition
 	case kube.IsStorageCondition(said.Condition) && (s.Cause == report.Other || s.Cause == report.Storage):
 		s.Cause, s.Condition = report.Storage, said.Condition
 	case s.Cause != report.Other:
@@ -176,4 +178,11 @@ func verbOf(r *parser.Record) string {
 		return "LIST"
 	}
 	return Name(q.Verb)
+}
+
+// LoadOf returns a Load without a period or a count, with r as its example.
+func LoadOf(r *parser.Record, pattern string) *Signal {
+	s := requestSignal(r, Load)
+	s.Cause, s.Class, s.Latency, s.Wait = report.ClientItself, pattern, 0, 0
+	return s
 }

@@ -17,7 +17,9 @@ import (
 	"time"
 
 	"klogstitch.example/klogstitch/internal/kube"
+	"klogstitch.example/klogstitch/internal/redact"
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/parser"
 )
 
 // Role says what a signal is.
@@ -37,7 +39,11 @@ const (
 	WebhookFailure
 	ConditionLine
 	Standstill // a silence in a log of all requests
+	Load       // a stretch of one client's requests
 	Start      // of an API server
+	Stop       // an orderly one
+	Crash
+	Panic // that the server recovered from
 )
 
 // Flags are facts about a signal. Those of a request's records add up.
@@ -62,6 +68,10 @@ const (
 	FailedClosed
 	ByEtcdClient // an etcd error, as the client library logs it
 	ByHandler    // the same, as the request's handler logs it
+	Restart      // the same server logged before this start
+	Unconfirmed  // a standstill that lost lines would feign
+	ManyUsers    // a Load of others besides its user
+	Stored       // from an incident record, and no log
 
 	AnyRecord = HasTrace | HasAuditEvent | HasRequestLine
 )
@@ -75,7 +85,7 @@ type Signal struct {
 
 	Server string
 	Source report.Source
-	Log    string // the log of all requests that holds it, if one does
+	Log    string // the log of all requests or of an etcd member that holds it, if one does
 
 	Latency report.Millis
 	Cause   report.Cause  // as far as its own records tell
@@ -87,7 +97,7 @@ type Signal struct {
 	Username, PriorityLevel     string
 	AuditID, TraceID, TraceName string
 	Status                      int
-	Items                       int    // in the response to a LIST
+	Items                       int    // in the response to a LIST, or the requests of a Load
 	APIService                  string // that answered 503: v1beta1.metrics.k8s.io
 	Steps                       []report.Step
 	StepsCut                    int
@@ -98,7 +108,7 @@ type Signal struct {
 	Called               string // the mutating webhooks, however fast
 
 	Err       string
-	Class     string // of an etcd error or a webhook's failure
+	Class     string // of an etcd error, a webhook's failure or a Load
 	Condition string
 	Subject   string // of the condition, or a failed webhook's Service
 }
@@ -114,6 +124,30 @@ type (
 		Detail         string
 	}
 )
+
+// From says whose s is. log names the one that it was read from.
+func (s *Signal) From(server, log string) {
+	s.Server = server
+	if s.Is(HasAuditEvent|HasRequestLine) || s.Role == Standstill || s.Source == report.SourceEtcd {
+		s.Log = log
+	}
+}
+
+// Redacted is for a signal that a watcher made of records that were not.
+func (s *Signal) Redacted(x *redact.Redactor) *Signal {
+	if x != nil {
+		namespace, name, _ := strings.Cut(s.Object, "/")
+		q := &x.Record(&parser.Record{Request: parser.Request{
+			Username: []byte(s.Username), ClientName: []byte(s.Client), Resource: []byte(s.Resource), URI: []byte(s.URI), ObjectName: []byte(name),
+		}}, nil).Request
+		s.Username, s.Client, s.URI = string(q.Username), string(q.ClientName), string(q.URI)
+		s.ClientIP, s.UserAgent = "", "" // no finding shows them
+		if name != "" {
+			s.Object = namespace + "/" + string(q.ObjectName)
+		}
+	}
+	return s
+}
 
 // Is reports whether s has any of the flags.
 func (s *Signal) Is(flags Flags) bool { return s.Flags&flags != 0 }

@@ -49,7 +49,7 @@ func TestTheMetricsAndTheEngineAgreeOnFailures(t *testing.T) {
 	f := func(line string, want bool) {
 		t.Helper()
 		p := parser.New(parser.Options{}, func(r *parser.Record) {
-			counted, signals := HasFailed(r) || IsTimedOutRequest(r), Append(nil, r, report.SourceAPIServer)
+			counted, signals := HasFailed(r) || IsTimedOutRequest(r), Append(nil, r, report.SourceAPIServer, time.Time{})
 			if counted != want || (len(signals) > 0) != want {
 				t.Errorf("%s: counted %v, with %d signals", line, counted, len(signals))
 			}

@@ -9,6 +9,7 @@ package rules
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -29,6 +30,8 @@ const (
 	minBaseline, maxBaseline = 5 * time.Second, 30 * time.Second
 	// catchUp is how long a server takes to work off what came while it stood still.
 	catchUp = 2 * time.Second
+	// missedProbes is a silence in which the kubelet, which asks for readiness each second, has missed two turns.
+	missedProbes = 3 * time.Second
 	// backlogShare of a silence's usual requests must arrive at its end. The others had clients that wait for an answer, or gave up.
 	backlogShare = 0.4
 )
@@ -40,7 +43,8 @@ type tick struct {
 	waiting     uint64        // those whose slow request arrived in it
 	waitedUntil time.Duration // the end of the last such request
 	readers     uint64        // those of which it shows a read
-	objectRead  bool          // one of the reads was of a resource
+	objectRead  bool          // one of the reads was of a resource, or a probe, which asks for nothing else
+	quick       int           // arrivals that got a quick answer
 	light       int           // arrivals that need nothing of etcd
 	starting    bool          // the server filled its own caches
 	resumed     bool          // it ends a standstill
@@ -64,11 +68,11 @@ func (a *activity) See(r *parser.Record, period report.Period, signals []*signal
 
 func (a *activity) add(r *parser.Record, start, end time.Duration) {
 	q := &r.Request
-	client := uint64(1) << ((xxh3.Hash(q.Username) ^ xxh3.Hash(q.ClientIP)) % 64)
+	client := uint64(1) << ((xxh3.Hash(q.Username) ^ xxh3.Hash(q.ClientIP) ^ xxh3.Hash(q.ClientName)>>1) % 64)
 	last := a.at(end)
 	if string(q.Verb) == "GET" || string(q.Verb) == "LIST" {
 		last.readers |= client
-		last.objectRead = last.objectRead || len(q.Resource) > 0
+		last.objectRead = last.objectRead || len(q.Resource) > 0 || kube.IsHealthCheck(q.URI)
 	}
 	if !r.Latency.Valid || signal.IsLongRunning(r) || end-start > incident.LoggingLag {
 		return
@@ -82,6 +86,9 @@ func (a *activity) add(r *parser.Record, start, end time.Duration) {
 	if end-start >= kube.TraceThreshold {
 		arrival.waiting |= client
 		arrival.waitedUntil = max(arrival.waitedUntil, end)
+	}
+	if usual {
+		arrival.quick++
 	}
 	if usual && !signal.NeedsEtcd(r) {
 		arrival.light++
@@ -119,25 +126,29 @@ func (a *activity) Scan(until time.Time, emit func(*signal.Signal)) {
 			continue
 		}
 		a.scanned = end
-		if a.standsStill(i) {
-			a.ticks[i].resumed = true
+		if still, confirmed := a.standsStill(i); still {
+			a.ticks[i].resumed = confirmed
 			silence := report.Period{Start: time.Unix(0, int64(start)).UTC(), End: time.Unix(0, int64(end)).UTC()}
-			emit(&signal.Signal{Role: signal.Standstill, Period: silence, Cause: report.ServerItself, Latency: report.ToMillis(end - start)})
+			s := &signal.Signal{Role: signal.Standstill, Period: silence, Cause: report.ServerItself, Latency: report.ToMillis(end - start)}
+			s.FlagIf(signal.Unconfirmed, !confirmed)
+			emit(s)
 		}
 	}
 	a.ticks = slices.DeleteFunc(a.ticks, func(k tick) bool { return k.last < a.scanned-2*maxBaseline })
 }
 
-// standsStill reports whether the silence before tick i was the server's. Either
-// a request waited through it, and clients that were not waiting had been steady
-// and then went on; or requests that need no etcd had been steady, and those of
-// the silence all arrived at its end.
-func (a *activity) standsStill(i int) bool {
+// standsStill reports whether the silence before tick i was the server's. One of these shows it:
+//
+//   - A request waited through it, and clients that were not waiting had been steady and then went on.
+//   - Requests that need no etcd had been steady, and those of the silence all arrived at its end.
+//   - None waited, since a server reads its clock only when it runs; steady clients fell silent, and then
+//     rushed in. Without the rush it is not confirmed: lines that were lost leave the same gap.
+func (a *activity) standsStill(i int) (still, confirmed bool) {
 	before, after := a.ticks[:i], a.ticks[i:]
 	start, end := before[i-1].last, after[0].first
 	silence := end - start
 	if silence < kube.TraceThreshold {
-		return false
+		return false, false
 	}
 	var waiting uint64
 	var caught bool // a request spent most of its time in the silence
@@ -152,14 +163,42 @@ func (a *activity) standsStill(i int) bool {
 	pause, baseline := min(silence/2, minBaseline), min(max(silence*5/2, minBaseline), maxBaseline)
 	readers := a.readers()
 	free := func(k tick) bool { return k.clients&readers&^waiting != 0 }
-	if caught && steadyBefore(before, free, min(silence/Several, minBaseline), baseline) && slices.ContainsFunc(within(after, pause), free) {
-		return true
-	}
+	paused := steadyBefore(before, free, min(silence/Several, minBaseline), baseline) && slices.ContainsFunc(within(after, pause), free)
 	restarted := slices.ContainsFunc(within(after, catchUp), func(k tick) bool { return k.starting })
-	if !caught && (silence < longWait || restarted) {
-		return false
+	switch {
+	case caught && paused:
+		return true, true
+	case !caught && (silence < longWait || restarted):
+		return false, false
+	case steadyBefore(before, func(k tick) bool { return k.light > 0 }, pause, baseline) && hasBacklog(before, after, baseline):
+		return true, true
 	}
-	return steadyBefore(before, func(k tick) bool { return k.light > 0 }, pause, baseline) && hasBacklog(before, after, baseline)
+	if !paused || waiting != 0 || silence > incident.LongestRequest {
+		return false, false
+	}
+	// One client may have finished, and another begun.
+	var resumed uint64
+	for _, k := range within(after, pause) {
+		resumed |= k.clients & readers
+	}
+	confirmed = rushedIn(before, after, baseline)
+	return (confirmed || silence >= missedProbes) && steadyBefore(before, func(k tick) bool { return k.clients&resumed != 0 }, silence/Several, baseline), confirmed
+}
+
+// rushedIn reports whether the requests in the first moment after a silence are more
+// than chance gives: twice the usual number, and three standard deviations above it.
+func rushedIn(before, after []tick, baseline time.Duration) bool {
+	const moment = 2 * tickLength
+	var usual, arrived float64
+	for _, k := range before {
+		if before[len(before)-1].last-k.last < baseline {
+			usual += float64(k.quick) * moment.Seconds() / baseline.Seconds()
+		}
+	}
+	for _, k := range within(after, moment-tickLength) {
+		arrived += float64(k.quick)
+	}
+	return arrived > max(Several, 2*usual, usual+3*math.Sqrt(usual))
 }
 
 // readers returns the clients whose reads are known to be logged. An audit policy

@@ -125,9 +125,7 @@ func TestPastItsBoundTheEngineKeepsTheCounts(t *testing.T) {
 		log.WriteString(call{start: 10 * i, took: 700, agent: fmt.Sprint("reader-", i), split: "response-write=690ms"}.times(each, 1))
 	}
 	for _, r := range read(log.String()) {
-		if g.read(r); g.Held() > clients {
-			t.Fatalf("%d events are held", g.Held())
-		}
+		g.read(r)
 	}
 	closedEarly := len(g.closed)
 	g.Close()

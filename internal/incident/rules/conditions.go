@@ -13,7 +13,10 @@ import (
 	"klogstitch.example/klogstitch/internal/signal"
 )
 
-const aggregatedAPI, watchCache, healthCheck, leaderElection = "aggregated-api", "watch-cache", "health-check", "leader-election"
+const (
+	aggregatedAPI, watchCache, healthCheck = "aggregated-api", "watch-cache", "health-check"
+	leaderElection, otherCondition         = "leader-election", "condition"
+)
 
 // availabilityCheck is twice the period at which the aggregator tries its APIServices, and so logs.
 const availabilityCheck = time.Minute
@@ -30,7 +33,8 @@ var (
 	WatchCache     = conditionRule(watchCache, kube.WatchCacheFailing, consequence{Rule: healthCheck, Margin: incident.ErrorLinger})
 	HealthCheck    = conditionRule(healthCheck, kube.HealthCheckFailed)
 	LeaderElection = conditionRule(leaderElection, kube.LeaderElectionLost)
-	OtherCondition = conditionRule("condition", "")
+	TooLarge       = conditionRule("request-too-large", kube.RequestTooLarge)
+	OtherCondition = conditionRule(otherCondition, "")
 )
 
 // missedRenewal follows where a request waited for as long as a leader gives the renewal of its lease.
@@ -53,6 +57,9 @@ func conditionRule(name, condition string, explains ...consequence) *incident.Ru
 }
 
 func judgeCondition(p *incident.Incident) verdict {
+	if p.Condition == kube.RequestTooLarge { // one client's error, however often it tries
+		return verdict{Kind: report.KindCondition, Severity: report.Warning, Subject: cmp.Or(p.Users.Top().Name, p.Clients.Top().Name), Trouble: p.Condition}
+	}
 	return conclude(p, verdict{
 		Kind: report.KindCondition, Subject: cmp.Or(p.Subject, NearlyAll(&p.Subjects)), Trouble: p.Condition,
 		Severity: leastSeverity(p, p.Condition), Usual: p.Condition == kube.HealthCheckFailed && isStartingUp(p),
@@ -64,7 +71,7 @@ var graveConditions = []string{kube.EtcdFull, kube.EtcdUnreachable, kube.EtcdNoL
 
 func leastSeverity(p *incident.Incident, condition string) report.Severity {
 	switch grave := slices.Contains(graveConditions, condition); {
-	case grave && p.Conditions.Total() >= Several:
+	case grave && p.Conditions.Total() >= Several, condition == kube.EtcdCorrupt, condition == incident.EtcdDied:
 		return report.Critical
 	case grave, p.Longest > 0, condition == kube.LeaderElectionLost: // whose process exits
 		return report.Warning

@@ -3,6 +3,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"klogstitch.example/klogstitch/internal/incident"
@@ -14,11 +15,13 @@ import (
 
 // All is in order of precedence: of two equal claims the first wins, and an
 // earlier rule takes its consequences first.
-var All = []*incident.Rule{
-	ServerStall, EtcdFull, Storage, Admission, Conversion, Authentication, Authorization, SlowResponse,
-	AggregatedAPI, Decryption, WatchCache, HealthCheck, LeaderElection, OtherCondition,
-	ServerErrors, Timeouts, SlowElsewhere, Slow, Queue,
-}
+var All = slices.Concat(
+	[]*incident.Rule{ServerStall, EtcdFull, EtcdCorrupt, Storage}, loadRules(),
+	[]*incident.Rule{
+		Admission, Conversion, Authentication, Authorization, SlowResponse, Killed, OrderlyRestart, Crash, RecoveredPanic,
+		AggregatedAPI, Decryption, WatchCache, HealthCheck, LeaderElection, TooLarge, OtherCondition,
+		ServerErrors, Timeouts, SlowElsewhere, Slow, Queue,
+	})
 
 // Shorter names for what every rule takes.
 type (
@@ -65,14 +68,14 @@ func conclude(p *incident.Incident, v verdict) verdict {
 	signs := p.Requests + max(p.Failures(), p.Conditions.Total())
 	// A slow reader holds up only itself.
 	waitedLong := max(p.MaxWait, p.Longest) >= CriticalWait && v.Cause != report.Response
-	onlyLikely := signs+p.TimeoutLines+p.Standstills == 0 // their cause was another's consequence
+	onlyLikely := signs+p.TimeoutLines+p.Standstills+p.Restarts+p.Load.Requests == 0 // their cause was another's consequence
 	ownRequests := p.Clients.Total() > 0 && p.Clients.Count(kube.LoopbackClient) == p.Clients.Total()
 	switch {
 	case v.Usual || onlyLikely:
 		v.Usual, v.Severity = true, report.Info
 	case v.Severity == report.Critical, waitedLong, refused(p) >= Several && p.Episodes <= 1:
 		v.Severity = report.Critical
-	case ownRequests && p.Period.Start.After(p.Started) && p.Period.End.Sub(p.Started) < fillingCaches:
+	case ownRequests && p.Restarts == 0 && isFillingCaches(p):
 		v.Starting, v.Severity = true, report.Info
 	case v.Severity == report.Warning, signs >= Several, p.IsStall() && p.Episodes == 0:
 		v.Severity = report.Warning
@@ -91,6 +94,10 @@ func refused(p *incident.Incident) int {
 		return max(p.Failures(), p.LikelyTimeouts())
 	}
 	return p.Failures()
+}
+
+func isFillingCaches(p *incident.Incident) bool {
+	return p.Period.Start.After(p.Started) && p.Period.End.Sub(p.Started) < fillingCaches
 }
 
 // isStartingUp reports whether p lies around the start of a server, which is not ready at once.

@@ -88,12 +88,13 @@ func inTimeOrder(records []*parser.Record) []*parser.Record {
 // rig drives an engine. A record's Stream is its server.
 type rig struct {
 	incident.Engine
-	logs   map[[2]string]*incident.Log
-	closed []*incident.Incident
+	logs    map[[2]string]*incident.Log
+	started map[string]bool
+	closed  []*incident.Incident
 }
 
 func newRig(rules []*incident.Rule) *rig {
-	g := &rig{logs: map[[2]string]*incident.Log{}}
+	g := &rig{started: map[string]bool{}, logs: map[[2]string]*incident.Log{}}
 	g.Engine = incident.Engine{Rules: rules, MaxBytes: 16 << 20, OnClosed: func(p *incident.Incident) { g.closed = append(g.closed, p) }}
 	return g
 }
@@ -101,13 +102,13 @@ func newRig(rules []*incident.Rule) *rig {
 func (g *rig) read(r *parser.Record) {
 	server, source := string(r.Stream), signal.SourceOf(r)
 	add := func(s *signal.Signal) {
-		s.Server, s.Source = server, source
-		if s.Is(signal.HasAuditEvent|signal.HasRequestLine) || s.Role == signal.Standstill {
-			s.Log = server + string(source)
-		}
+		s.Source = source
+		s.From(server, server+" "+string(source))
+		s.FlagIf(signal.Restart, s.Role == signal.Start && g.started[server])
+		g.started[server] = g.started[server] || s.Role == signal.Start
 		g.Add(s)
 	}
-	signals := signal.Append(nil, r, source)
+	signals := signal.Append(nil, r, source, time.Time{})
 	if key := [2]string{server, string(source)}; incident.IsWatched(r) {
 		g.logs[key] = cmp.Or(g.logs[key], &incident.Log{Rules: g.Rules, Emit: add})
 		g.logs[key].See(r, signals)
@@ -183,9 +184,10 @@ func (c call) String() string {
 
 // times repeats the call at an interval.
 func (c call) times(n, every int) (log string) {
+	next := c
 	for range n {
-		log += c.String()
-		c.start += every
+		log += next.String()
+		next.start += every
 	}
 	return log
 }

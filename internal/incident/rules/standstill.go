@@ -3,6 +3,8 @@
 package rules
 
 import (
+	"slices"
+
 	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
@@ -21,7 +23,7 @@ var ServerStall = &incident.Rule{
 	}}}, followsOutage(isOnServer)...),
 	Judge: func(p *incident.Incident) verdict {
 		wasDown := p.Requests == 0 && !p.Started.Before(p.Period.Start) // the silence before a start
-		return conclude(p, verdict{Kind: report.KindServerStall, Severity: report.Warning, Usual: wasDown})
+		return conclude(p, verdict{Kind: report.KindServerStall, Severity: report.Warning, IsNode: true, Usual: wasDown})
 	},
 }
 
@@ -30,6 +32,12 @@ var standstills = incident.Index(func(e *event) (string, bool) { return "", e.Ro
 // claimStandstill claims a request if a standstill of its server took most of its time.
 func claimStandstill(e *event, around *surroundings) claim {
 	if !e.IsSlow() {
+		// What silences several servers at once is on the way to them, or on their logs' way.
+		if e.Is(signal.Unconfirmed) && slices.ContainsFunc(incident.EndingFrom(around.In(&standstills, ""), e.Start), func(other *event) bool {
+			return other.Server != e.Server && other.Overlap(e.Period) > e.Length()/2
+		}) {
+			return claim{}
+		}
 		return stated(e, report.ServerItself, e.Server)
 	}
 	for _, still := range incident.EndingFrom(around.In(&standstills, ""), e.Start) {
@@ -52,7 +60,7 @@ func isOnServer(effect, standstill *incident.Incident) bool {
 // isMerelySlow is true of all that a server's own standstill can feign. If the whole
 // node stood still, that includes one slow write to etcd's disk.
 func isMerelySlow(p *incident.Incident) bool {
-	waited := p.Rule.Cause != "" && p.Rule.Cause != report.ServerItself && p.Rule.Name != serverErrors && p.Condition == ""
+	waited := p.Rule.Cause != "" && p.Standstills+p.Load.Requests+p.Crashes+p.Panics == 0 && p.Rule.Name != serverErrors && p.Condition == ""
 	cutShort := p.WebhookFailures.Count(kube.FailureCanceled) + p.WebhookFailures.Count(kube.FailureTimeout)
 	return waited && p.SlowSyncs <= 1 && p.WebhookFailures.Total() == cutShort
 }

@@ -20,28 +20,13 @@ var Storage = &incident.Rule{
 	Reaches: func(_, symptom *event) bool { return !symptom.Is(signal.ClearsStorage) },
 	Explains: append([]consequence{
 		{Rule: slow, Margin: backlog, If: isOutage},
+		{Rule: slow, Margin: clockSkew, If: isSameWait, Skewed: true},
 		{Rule: queue, Margin: catchUp, If: both(isOutage, keptSeats)},
 		{Rule: authentication, Margin: incident.Together, If: both(isOutage, readsToken)},
 		{Margin: backlog, If: both(isOutage, isCanceledWebhook)},
+		{Rule: otherCondition, Margin: incident.ErrorLinger, If: both(isOutage, isClockDrift)},
 		missedRenewal,
-	}, followsOutage(isOutage)...),
-	Judge: judgeStorage,
-}
-
-// EtcdFull is apart from Storage, since a full etcd refuses writes and is not slow.
-var EtcdFull = &incident.Rule{
-	Name: "etcd-full", Cause: report.Storage, Linger: incident.LongLinger,
-	Why: "etcd says that it is over its quota.",
-	Claim: func(e *event, _ *surroundings) claim {
-		if e.Cause != report.Storage || e.Condition != kube.EtcdFull {
-			return claim{}
-		}
-		return claim{Strength: incident.Stated, Condition: e.Condition}
-	},
-	Explains: []consequence{
-		{Rule: serverErrors, Margin: lastErrors, If: isOwnError},
-		{Rule: leaderElection, Margin: incident.ErrorLinger}, // a lease is renewed by a write
-	},
+	}, slices.Concat(followsOutage(isOutage), relists(hasOwnTrouble))...),
 	Judge: judgeStorage,
 }
 
@@ -50,6 +35,8 @@ const (
 	lastErrors = 5 * time.Second
 	// lastTimeouts is the same for timeouts: kubelets give up after 10 s, and their lines come later still.
 	lastTimeouts = 15 * time.Second
+	// clockSkew is how far apart the clocks of nodes drift before anyone notices.
+	clockSkew = 6 * time.Second
 	// backlog is how long the requests that an outage held take to be served.
 	backlog = time.Second
 )
@@ -67,7 +54,14 @@ func followsOutage(isOutage relation) []consequence {
 
 // isOutage is false for a lone slow request, which may have met nothing but its own size.
 func isOutage(_, p *incident.Incident) bool {
-	return p.Requests >= Several || p.EtcdErrors() > 0 || p.Conditions.Total() > 0
+	return p.Requests >= Several || p.EtcdErrors()+p.Crashes > 0 || p.Conditions.Total() > p.Conditions.Count(kube.EtcdSlowCompaction)
+}
+
+// isSameWait is true where etcd logged long waits that hardly any request shows, and requests waited
+// about as long a little before or after: the two logs' clocks differ.
+func isSameWait(requests, etcd *incident.Incident) bool {
+	ratio := requests.Period.Length().Seconds() / etcd.Period.Length().Seconds()
+	return etcd.Longest >= report.ToMillis(longWait) && etcd.Requests < requests.Requests && 0.5 < ratio && ratio < 2
 }
 
 // keptSeats is true of a queue behind requests that waited long. A flood that came first is no consequence.
@@ -80,12 +74,26 @@ func readsToken(authentication, _ *incident.Incident) bool {
 	return authentication.WebhookFailures.Total() == 0
 }
 
+// isClockDrift is true of what etcd's prober concludes when an answer was held up.
+func isClockDrift(p, _ *incident.Incident) bool { return p.Condition == kube.EtcdClockDrift }
+
 func claimStorage(e *event, around *surroundings) claim {
+	if e.Condition == kube.EtcdNoLeader && e.Source == report.SourceEtcd && wasHandover(e, around) {
+		return claim{}
+	}
 	mayHaveWaited := e.IsSlow() && e.Cause == report.Other && !e.Is(signal.OutsideStorage|signal.ClearsStorage)
 	if mayHaveWaited && !e.End.IsZero() && etcdWasSlow(e, around.In(&etcdWaits, "")) {
 		return claim{Strength: incident.Stated}
 	}
 	return stated(e, report.Storage, "")
+}
+
+var elections = incident.Index(func(e *event) (string, bool) { return e.Server, e.Condition == kube.EtcdLeaderChanged })
+
+// wasHandover reports whether a member that lost its leader had the next at once. That takes a few milliseconds if it is planned.
+func wasHandover(lost *event, around *surroundings) bool {
+	next := incident.EndingFrom(around.In(&elections, lost.Server), lost.End)
+	return len(next) > 0 && next[0].End.Sub(lost.End) < incident.Together
 }
 
 var etcdWaits = incident.Index(func(e *event) (string, bool) {
@@ -114,9 +122,27 @@ func etcdWasSlow(e *event, lines []*event) bool {
 	return 3*report.ToMillis(covered) >= 2*e.Latency
 }
 
-// etcdTroubles are the conditions that can name a storage incident, the most telling first.
+// etcdTroubles can name a storage incident, the most telling first. A defragmentation
+// makes the disk slow, and a slow disk a compaction, and any of them makes a member lose its peers.
 var etcdTroubles = []string{
-	kube.EtcdFull, kube.EtcdUnreachable, kube.EtcdNoLeader, kube.EtcdSlowDisk, kube.DatastoreSlow, kube.EtcdLeaderChanged,
+	kube.EtcdCorrupt, kube.EtcdFull, incident.EtcdDied, kube.EtcdUnreachable, kube.EtcdNoLeader, kube.EtcdDefrag, kube.EtcdSlowDisk,
+	kube.DatastoreSlow, kube.EtcdSlowCompaction, kube.EtcdStopped, kube.EtcdPeerUnreachable, kube.EtcdLeaderChanged,
+}
+
+func troubleOf(p *incident.Incident) string {
+	for _, trouble := range etcdTroubles {
+		stated := p.Conditions.Count(trouble) > 0 && (trouble != kube.EtcdSlowDisk || p.SlowSyncs > 0)
+		if stated || trouble == incident.EtcdDied && p.Crashes > 0 {
+			return trouble
+		}
+	}
+	return ""
+}
+
+// hasOwnTrouble reports whether etcd had a trouble that no client's requests cause.
+func hasOwnTrouble(p *incident.Incident) bool {
+	trouble := troubleOf(p)
+	return trouble != "" && trouble != kube.EtcdSlowCompaction
 }
 
 func judgeStorage(p *incident.Incident) verdict {
@@ -124,15 +150,44 @@ func judgeStorage(p *incident.Incident) verdict {
 	if p.OutsideStorage >= max(2, p.Requests) && onlyRequestsTell(p) {
 		return conclude(p, verdict{Kind: report.KindUnexplained, Cause: report.Other})
 	}
-	v := verdict{Kind: storageKind(p)}
-	for _, trouble := range etcdTroubles {
-		// A late heartbeat counts as a slow disk too, but any pause of etcd makes it late.
-		if p.Conditions.Count(trouble) > 0 && (trouble != kube.EtcdSlowDisk || p.SlowSyncs > 0) {
-			v.Trouble, v.Severity = trouble, leastSeverity(p, trouble)
-			break
+	v := verdict{Kind: storageKind(p), Trouble: troubleOf(p)}
+	if v.Trouble != "" {
+		v.Severity, v.Subject = leastSeverity(p, v.Trouble), memberAtFault(p, v.Trouble)
+		v.IsNode = v.Subject != ""
+	}
+	v = conclude(p, v)
+	hurtNobody := p.Requests+p.Likely+p.Failures() == 0
+	onlyOwnRequests := p.Requests == p.Routine && p.Clients.Total() == p.Clients.Count(kube.LoopbackClient)
+	switch {
+	case hurtNobody && states(p, kube.EtcdSlowCompaction): // it runs every five minutes, in batches between the requests
+		v.Usual, v.Severity = true, report.Info
+	case hurtNobody && states(p, kube.EtcdDefrag, kube.EtcdLeaderChanged, kube.EtcdStopped): // as in any upgrade
+		v.Severity = report.Info
+	case v.Trouble == kube.EtcdUnreachable && onlyOwnRequests && isFillingCaches(p): // at a boot, the two start side by side
+		v.Starting, v.Severity = true, report.Info
+	}
+	return v
+}
+
+// states reports whether all of p's conditions are among these.
+func states(p *incident.Incident, conditions ...string) bool {
+	return p.Conditions.Total() > 0 && !slices.ContainsFunc(p.Conditions.All(), func(c report.Count) bool { return !slices.Contains(conditions, c.Name) })
+}
+
+// memberAtFault returns "" unless the logs point at one member. One alone cannot cost the others their leader for so
+// long that their clients are told.
+// Every member logs a lost leader, so there the peer that they lost is at fault.
+func memberAtFault(p *incident.Incident, trouble string) string {
+	if p.Condition != "" || p.EtcdClasses.Count("no leader") > 0 {
+		return ""
+	}
+	for _, sign := range []string{trouble, kube.EtcdStopped, kube.EtcdPeerUnreachable} {
+		whom := p.Suffering(sign)
+		if whom.Total() > 0 && sign != kube.EtcdNoLeader && sign != kube.EtcdLeaderChanged {
+			return NearlyAll(&whom)
 		}
 	}
-	return conclude(p, v)
+	return ""
 }
 
 func storageKind(p *incident.Incident) report.Kind {
@@ -140,7 +195,7 @@ func storageKind(p *incident.Incident) report.Kind {
 	switch {
 	case p.Subject != "": // set by a caller that sums up the incidents of one Lister
 		return report.KindClientLists
-	case p.Condition == kube.EtcdFull && p.Failures() > 0, p.Requests == 0 && CallsFailed(p):
+	case p.Condition != "" && p.Failures() > 0, p.Requests == 0 && CallsFailed(p):
 		return report.KindEtcdErrors
 	case p.Requests == 0 && p.Longest == 0 && !onlySlowLines:
 		return report.KindEtcdErrors
@@ -153,7 +208,9 @@ func storageKind(p *incident.Incident) report.Kind {
 // CallsFailed reports whether more failed than the requests that merely timed out.
 func CallsFailed(p *incident.Incident) bool { return p.Failures() > p.Timeouts || p.EtcdErrors() > 0 }
 
-func onlyRequestsTell(p *incident.Incident) bool { return p.EtcdErrors()+p.Conditions.Total() == 0 }
+func onlyRequestsTell(p *incident.Incident) bool {
+	return p.EtcdErrors()+p.Crashes+p.Conditions.Total() == 0
+}
 
 // MayBeStandstill is true where the logs would be the same if the server had stood still
 // instead of etcd: its requests began together and ended together, and nothing happened between.

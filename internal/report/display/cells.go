@@ -56,7 +56,7 @@ func reference(kind string, id int) Cell {
 }
 
 // withoutEmpty drops a column that says nothing in any row.
-func (t *Table) withoutEmpty(column string) Table {
+func (t Table) withoutEmpty(column string) Table {
 	i := slices.Index(t.Columns, column)
 	if !slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[i].Text != "-" }) {
 		t.Columns = slices.Delete(t.Columns, i, i+1)
@@ -64,5 +64,5 @@ func (t *Table) withoutEmpty(column string) Table {
 			t.Rows[j] = slices.Delete(row, i, i+1)
 		}
 	}
-	return *t
+	return t
 }

@@ -42,7 +42,7 @@ var sourceNames = map[report.Source]string{
 // Facts returns a finding's period, cause, servers, evidence by source and
 // victims, as far as it has them.
 func Facts(r *report.Report, f report.Finding) []Fact {
-	facts := []Fact{{"Period", ClockFor(r.Input.Period).span(f.Period)}, {"Cause", Cause(f)}, {"Servers", ServersOf(r).List(f.Servers)}}
+	facts := []Fact{{"Period", ClockFor(r.Input.Period).span(f.Period)}, {"Cause", Cause(f)}, {"Cluster", f.Cluster}, {"Servers", ServersOf(r).List(f.Servers)}}
 	return present(slices.Concat(facts, Sources(f), []Fact{{"Victims", Victims(f, 4)}}))
 }
 
@@ -87,7 +87,9 @@ func Quote(f report.Finding) string {
 }
 
 // IsCommand reports whether a next step is to be pasted into a shell.
-func IsCommand(step string) bool { return strings.HasPrefix(step, "kubectl ") }
+func IsCommand(step string) bool {
+	return strings.HasPrefix(step, "kubectl ") || strings.HasPrefix(step, "printf ")
+}
 
 func present(facts []Fact) []Fact {
 	return slices.DeleteFunc(facts, func(f Fact) bool { return f.Text == "" })

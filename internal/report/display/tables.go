@@ -17,7 +17,7 @@ func Tables(r *report.Report) []Table {
 	clock := ClockFor(r.Input.Period)
 	var tables []Table
 	for _, t := range []Table{
-		stalls(r, clock), latency(r), keyPrefixes(r), clients(r), webhooks(r, clock), timeouts(r),
+		stalls(r, clock), load(r), deprecated(r), latency(r), keyPrefixes(r), clients(r), webhooks(r, clock), timeouts(r),
 		counted("etcd-errors", "Errors from etcd", "error", r.EtcdErrors),
 		starts(r, clock), servers(r, clock),
 		counted("topics", "Noisiest topics", "topic", r.Topics),
@@ -102,6 +102,38 @@ func clients(r *report.Report) Table {
 			words(Counts(c.Addresses, 2)))
 	}
 	return t
+}
+
+func load(r *report.Report) Table {
+	t := Table{
+		ID: "load", Title: "Load by client", Note: "All requests in the audit log, with their time in the server. The busiest client is not thereby at fault.",
+		Columns: []string{"cluster", "user", "program", "requests", "share", "total", "slow", "denied", "429", "5xx", "unpaged", "addresses"},
+	}
+	for _, l := range r.Load {
+		if l.Partial {
+			t.Note = "The audit policy or a filter omits requests, so these are not all, and no share of the whole is known."
+		}
+		for _, c := range l.Clients {
+			share := words("")
+			if !l.Partial {
+				share = number(100 * c.Requests / l.Requests)
+				share.Text += "%"
+			}
+			t.add(words(l.Cluster), words(c.Username), words(c.Client), number(c.Requests), share, duration(c.Total),
+				number(c.Slow), number(c.Denied), number(c.Rejected), number(c.Failed), number(c.Unpaged), number(c.Addresses))
+		}
+	}
+	return t.withoutEmpty("cluster").withoutEmpty("share")
+}
+
+func deprecated(r *report.Report) Table {
+	t := Table{ID: "deprecated", Title: "Callers of deprecated APIs", Columns: []string{"cluster", "user", "program", "request", "requests", "removed in"}}
+	for _, l := range r.Load {
+		for _, c := range l.Deprecated {
+			t.add(words(l.Cluster), words(c.Username), words(c.Client), words(c.Verb+" "+c.Resource), number(c.Deprecated), words(c.RemovedRelease))
+		}
+	}
+	return t.withoutEmpty("cluster")
 }
 
 func webhooks(r *report.Report, clock Clock) Table {

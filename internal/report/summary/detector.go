@@ -1,4 +1,4 @@
-// Driving the engine from files. They come one after another, so the first signal
+// Driving the engines from files. They come one after another, so the first signal
 // of the last file may be the oldest: what outgrows memory is sorted on disk.
 
 package summary
@@ -7,13 +7,19 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"maps"
 	"os"
+	"slices"
+	"time"
 
+	"klogstitch.example/klogstitch/internal/derived"
 	"klogstitch.example/klogstitch/internal/disksort"
 	"klogstitch.example/klogstitch/internal/incident"
+	"klogstitch.example/klogstitch/internal/incident/rules"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
 	"klogstitch.example/klogstitch/internal/signal"
+	"klogstitch.example/klogstitch/internal/usage"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -21,70 +27,82 @@ import (
 const maxWatched = 1024
 
 type detector struct {
-	// resolve is asked as late as possible: only the rest of the input may tell
-	// whose audit log this is, or that it is no API server's log at all.
-	resolve func(origin) origin
-	window  *Window
-	engine  incident.Engine
-
-	logs       map[origin]*incident.Log
+	logs       map[origin]*watched
 	signals    []*signal.Signal
 	sorter     *disksort.Sorter[[]byte]
 	queued     int
+	engines    map[string]*clocked // by cluster, or for incident records by server
 	disordered bool
 	err        error
 }
 
-// add takes in a record of any source, in any order, and keeps no reference to it.
-func (d *detector) add(r *parser.Record, from origin) {
-	d.signals = signal.Append(d.signals[:0], r, from.source)
-	d.watch(r, from, d.signals)
-	for _, s := range d.signals {
-		d.enqueue(s, from)
+// watched is a log of all requests.
+type watched struct {
+	incident.Log
+	usage.Meter
+}
+
+// detect takes in a record of any source, in any order. The watchers need it as it was before redaction.
+func (b *Builder) detect(r, unredacted *parser.Record, log *logRow) {
+	b.signals = signal.Append(b.signals[:0], r, log.source, log.seen.End)
+	counts := r.Type == parser.TypeAudit && !b.repeats.isInCopy(r, log) // r is not valid once a watcher has redacted
+	b.watch(unredacted, log, b.signals)
+	for _, s := range b.signals {
+		b.skews.see(s, log)
+		b.enqueue(s, log)
+	}
+	if counts {
+		b.logs[log.origin()].Add(unredacted)
 	}
 }
 
 // watch is enough for a record that only shows how steady the traffic was around those that count.
-func (d *detector) watch(r *parser.Record, from origin, signals []*signal.Signal) {
+func (b *Builder) watch(r *parser.Record, log *logRow, signals []*signal.Signal) {
 	if !incident.IsWatched(r) {
 		return
 	}
-	if d.logs[from] == nil {
-		if len(d.logs) == maxWatched {
-			d.finishLogs()
+	w := b.logs[log.origin()]
+	if w == nil {
+		if len(b.logs) == maxWatched {
+			b.finishLogs()
 		}
-		d.logs[from] = &incident.Log{Rules: d.engine.Rules, Emit: func(s *signal.Signal) {
-			if d.window.overlaps(s.Period) {
-				d.enqueue(s, from)
-			}
-		}}
+		w = &watched{incident.Log{Rules: rules.All, Emit: func(s *signal.Signal) { b.enqueueShown(s.Redacted(b.Redactor), log) }}, b.meterOf(log)}
+		b.logs[log.origin()] = w
 	}
-	d.logs[from].See(r, signals)
+	w.See(r, signals)
 }
 
-func (d *detector) finishLogs() {
-	for _, log := range d.logs {
-		log.Scan(signal.EndOfTime)
+// enqueueShown takes what a whole log has shown, which a copy of it or a stored incident shows again.
+func (b *Builder) enqueueShown(s *signal.Signal, log *logRow) {
+	if b.window.overlaps(s.Period) && !b.repeats.isShownAgain(s, log) {
+		b.enqueue(s, log)
 	}
-	clear(d.logs)
+}
+
+func (b *Builder) finishLogs() {
+	for _, from := range slices.SortedFunc(maps.Keys(b.logs), func(x, y origin) int { return cmp.Compare(x.server, y.server) }) {
+		b.logs[from].Scan(signal.EndOfTime)
+		b.logs[from].Flush()
+	}
+	clear(b.logs)
 }
 
 // keyBytes start a queued signal. They sort by its end, then by its arrival.
 const keyBytes = 16
 
-func (d *detector) enqueue(s *signal.Signal, from origin) {
-	if d.sorter == nil {
-		asIs := func(b []byte) ([]byte, error) { return b, nil }
-		d.sorter = disksort.New(func(a, b []byte) int { return bytes.Compare(a[:keyBytes], b[:keyBytes]) }, asIs, asIs)
+func (b *Builder) enqueue(s *signal.Signal, log *logRow) {
+	if b.sorter == nil {
+		asIs := func(packed []byte) ([]byte, error) { return packed, nil }
+		b.sorter = disksort.New(func(x, y []byte) int { return bytes.Compare(x[:keyBytes], y[:keyBytes]) }, asIs, asIs)
 	}
-	s.Server, s.Source = from.server, from.source
+	s.Server, s.Source = log.Name, log.source
 	key := binary.BigEndian.AppendUint64(make([]byte, 0, keyBytes+s.Msgsize()), uint64(max(s.End.UnixMicro(), 0)))
-	packed, _ := s.MarshalMsg(binary.BigEndian.AppendUint64(key, uint64(d.queued))) // a signal has no member that can fail
-	_ = d.sorter.Add(packed)                                                        // drain has the error
-	d.queued++
-	if d.queued == disksort.InMemory && !canWriteTemporaryFile() {
-		d.disordered = true
-		d.drain()
+	packed, _ := s.MarshalMsg(binary.BigEndian.AppendUint64(key, uint64(b.queued))) // a signal has no member that can fail
+	_ = b.sorter.Add(packed)                                                        // drain has the error
+	b.queued++
+	if b.queued == disksort.InMemory && !canWriteTemporaryFile() {
+		b.disordered = true
+		b.drain()
 	}
 }
 
@@ -93,35 +111,81 @@ func canWriteTemporaryFile() bool {
 	return err == nil && cmp.Or(file.Close(), os.Remove(file.Name())) == nil
 }
 
-// drain hands the queued signals to the engine, by their end.
-func (d *detector) drain() {
-	if d.sorter != nil {
-		d.err = cmp.Or(d.err, d.sorter.Drain(d.dequeue))
+// drain hands the queued signals to the engines, by their end.
+func (b *Builder) drain() {
+	b.skews.estimate()
+	if b.sorter != nil {
+		b.err = cmp.Or(b.err, b.sorter.Drain(b.dequeue))
 	}
-	d.sorter, d.queued = nil, 0
-	d.engine.Close()
+	b.sorter, b.queued = nil, 0
+	for _, name := range slices.Sorted(maps.Keys(b.engines)) {
+		b.engines[name].advanceTo(signal.EndOfTime)
+		b.engines[name].Close()
+	}
 }
 
-func (d *detector) dequeue(packed []byte) error {
+// dequeue asks whose a signal is as late as possible: only the rest of the input may tell
+// whose audit log this is, or that it is no API server's log at all.
+func (b *Builder) dequeue(packed []byte) error {
 	s := new(signal.Signal)
 	if _, err := s.UnmarshalMsg(packed[keyBytes:]); err != nil {
 		return err
 	}
-	from := d.resolve(origin{server: s.Server, source: s.Source})
-	if s.Is(signal.HasAuditEvent|signal.HasRequestLine) || s.Role == signal.Standstill {
-		s.Log = cmp.Or(from.copyOf, s.Server)
+	from := origin{server: s.Server, source: s.Source}
+	log, to := cmp.Or(b.servers.Rows[logKey(s.Server, s.Source)], new(logRow)), b.servers.resolve(from)
+	switch {
+	case to.source == report.SourceOther && s.Condition != kube.LeaderElectionLost:
+		return nil
+	case s.Is(signal.Unconfirmed) && !b.servers.peerLoggedThrough(log, s.Period), b.stored.repeatsLoad(s, log):
+		return nil
 	}
-	s.Server, s.Source = from.server, from.source
-	if s.Source != report.SourceOther || s.Condition == kube.LeaderElectionLost {
-		d.engine.Add(s)
-	}
+	s.FlagIf(signal.Restart, s.Role == signal.Start && log.isRestart(s.End))
+	s.Period = b.skews.corrected(s.Period, log)
+	s.Source = to.source
+	s.From(to.server, cmp.Or(to.copyOf, from.server))
+	g := b.engineFor(log.Cluster, to.server)
+	g.advanceTo(s.End)
+	g.Add(s)
 	return nil
 }
 
-// close hands over all that is left. inOrder is false if there were too many
-// signals to sort in memory, and no folder for temporary files.
-func (d *detector) close() (inOrder bool, err error) {
-	d.finishLogs()
-	d.drain()
-	return !d.disordered, d.err
+func (b *Builder) engineFor(cluster, server string) *clocked {
+	key := cluster
+	if b.Derive != nil { // as on a node, which sees only its own logs
+		key = server
+	}
+	if b.engines[key] != nil {
+		return b.engines[key]
+	}
+	g := &clocked{Engine: incident.Engine{Rules: rules.All, OnEvent: b.addEvent}}
+	if b.Derive == nil {
+		g.OnClosed = func(p *incident.Incident) { b.incidents.add(p, cluster) }
+	} else if b.Derive.Incidents {
+		writer := derived.Writer{Server: b.servers.describe(server)}
+		writer.Server.Cluster, writer.Server.Node = cmp.Or(cluster, b.Derive.Cluster), cmp.Or(writer.Server.Node, b.Derive.Node)
+		g.OnUpdate = func(u incident.Update) { b.Derive.Emit(writer.Record(u)) }
+	}
+	b.engines[key] = g
+	for _, g := range b.engines {
+		g.MaxBytes = max(engineBytes/len(b.engines), minEngineBytes)
+	}
+	return g
+}
+
+// clocked is an engine that takes its steps by the time in the log, if anyone is told of them.
+type clocked struct {
+	incident.Engine
+	next, lastSignal time.Time
+}
+
+// advanceTo takes the steps that a plugin would have taken when a signal arrives at t.
+func (g *clocked) advanceTo(t time.Time) {
+	for g.OnUpdate != nil && t.Sub(g.next) > incident.Lateness {
+		g.Advance(g.next)
+		if g.next.After(g.lastSignal) { // nothing changes until the next one
+			g.next = t
+		}
+		g.next = g.next.Add(g.Pause())
+	}
+	g.lastSignal = t
 }

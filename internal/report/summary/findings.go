@@ -1,4 +1,4 @@
-// Findings: gathering, ranking, and those about the servers.
+// Findings: gathering and ranking.
 
 package summary
 
@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"klogstitch.example/klogstitch/internal/incident"
-	"klogstitch.example/klogstitch/internal/incident/rules"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
 	"klogstitch.example/klogstitch/internal/report/display"
@@ -34,37 +33,55 @@ func (f *finding) show(format string, args ...any) {
 // writer words findings for one report.
 type writer struct {
 	report   *report.Report
-	clock    display.Clock
 	servers  *servers
 	findings []*finding
 }
 
 func (w *writer) add(kind report.Kind, severity report.Severity, weight float64) *finding {
-	f := &finding{weight: weight, Finding: report.Finding{
-		Kind: kind, Severity: severity, Evidence: []string{}, Next: advice[kind],
-		Conditions: []string{}, Sources: []report.SourceEvidence{}, Servers: []string{}, RequestIDs: []int{},
-		Victims: report.Victims{Clients: []report.Count{}, Users: []report.Count{}, Resources: []report.Count{}},
-	}}
+	f := &finding{weight: weight, Finding: emptyFinding()}
+	f.Kind, f.Severity, f.Next = kind, severity, advice[kind]
 	w.findings = append(w.findings, f)
 	return f
 }
 
+// emptyFinding has no list that is null.
+func emptyFinding() report.Finding {
+	return report.Finding{
+		Evidence: []string{}, Next: []string{}, Conditions: []string{}, Sources: []report.SourceEvidence{}, Servers: []string{}, RequestIDs: []int{},
+		Victims: report.Victims{Clients: []report.Count{}, Users: []report.Count{}, Resources: []report.Count{}},
+	}
+}
+
+// settingOf has only what is known of one cluster.
+func (b *Builder) settingOf(r *report.Report, cluster string) *wording.Setting {
+	setting := &wording.Setting{Clock: display.ClockFor(r.Input.Period)}
+	setting.Servers = slices.DeleteFunc(slices.Clone(r.Servers), func(s report.Server) bool { return s.Cluster != cluster })
+	if len(setting.Servers) == len(r.Servers) {
+		setting.Webhooks = r.Webhooks
+	}
+	for _, key := range b.servers.Names() {
+		if row := b.servers.Rows[key]; row.source == report.SourceEtcd && row.Cluster == cluster {
+			setting.Etcds = append(setting.Etcds, row.Server)
+		}
+	}
+	return setting
+}
+
 func (b *Builder) fillFindings(r *report.Report, readErr error) {
-	w := writer{report: r, clock: display.ClockFor(r.Input.Period), servers: &b.servers}
-	setting := wording.Setting{Clock: w.clock, Servers: r.Servers, Webhooks: r.Webhooks}
+	w := writer{report: r, servers: &b.servers}
 	for _, p := range b.incidents.worded {
 		f := &finding{weight: weightOf(p), group: p.Group}
-		f.Finding, _ = setting.Finding(p)
+		f.Finding, _ = b.settingOf(r, p.Cluster).Finding(p)
 		f.Stall = p.Group.Stall
 		if p.Episodes > 0 && p.Subject == "" {
 			f.weight /= float64(p.Episodes) // the leftovers come after the stalls that were picked from them
 		}
 		w.findings = append(w.findings, f)
 	}
-	for _, s := range r.Servers {
-		if log := b.servers.ownLog(s.Name); log != nil {
-			w.restarts(s.Name)
-			w.crashes(log)
+	w.addStored(b.stored.findings())
+	if slices.ContainsFunc(r.Servers, func(s report.Server) bool { return s.Cluster != r.Servers[0].Cluster }) {
+		for _, f := range w.findings {
+			f.Title = cmp.Or(f.Cluster, "(no cluster)") + ": " + f.Title
 		}
 	}
 	slices.SortStableFunc(w.findings, func(x, y *finding) int {
@@ -83,6 +100,7 @@ func (b *Builder) fillFindings(r *report.Report, readErr error) {
 	}
 	w.restamped()
 	w.wrongZone(b.zones.offset)
+	w.clocksDiffer(&b.skews)
 	r.Findings = []report.Finding{}
 	for i, f := range append(w.findings, trouble...) {
 		if f.ID = i + 1; f.group != nil {
@@ -90,41 +108,6 @@ func (b *Builder) fillFindings(r *report.Report, readErr error) {
 		}
 		r.Findings = append(r.Findings, f.Finding)
 	}
-}
-
-func (w *writer) restarts(server string) {
-	var period report.Period
-	var times []string
-	for _, s := range w.report.Starts {
-		if s.Restart && s.Server == server {
-			period.Widen(report.Instant(s.Time))
-			times = append(times, w.clock.Time(s.Time)+" ("+s.Version+")")
-		}
-	}
-	if len(times) == 0 {
-		return
-	}
-	const shown = 5
-	f := w.add(report.KindRestart, report.Warning, 10*failureWeight*float64(len(times)))
-	if len(times) >= rules.Several {
-		f.Severity = report.Critical
-	}
-	f.Subject, f.Period, f.Servers = server, period, []string{server}
-	f.Title = w.clock.When(period) + " restart: the API server started again."
-	if len(times) > 1 {
-		f.Title = fmt.Sprintf("%s restarts: the API server started again %d times.", w.clock.When(period), len(times))
-	}
-	f.show("Latest starts of %s: %s.", server, strings.Join(times[max(0, len(times)-shown):], ", "))
-}
-
-func (w *writer) crashes(s *logRow) {
-	if s.crashes == 0 {
-		return
-	}
-	f := w.add(report.KindCrash, report.Critical, 60*failureWeight*float64(s.crashes))
-	f.Subject, f.Period, f.Failures, f.Servers = s.Name, s.crashed, s.crashes, []string{s.Name}
-	f.Title = fmt.Sprintf("%s crash: the log has %s.", w.clock.When(s.crashed), display.Plural(s.crashes, "fatal error"))
-	f.show("In %s: %s", s.Name, s.crashError)
 }
 
 // summary counts what was seen. It never calls a server healthy: a log shows
@@ -145,12 +128,15 @@ func (b *Builder) summary(r *report.Report) string {
 		parts = append(parts, display.Plural(r.Timeouts.Lines, "timeout line"))
 	}
 	sentence := "No slow request, webhook failure or timeout in " + display.Plural(in.Records, "record") + "."
+	troubles := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Rule == "" }))
 	if len(parts) > 0 {
 		sentence = strings.Join(parts, ", ") + "."
+	} else if troubles > 0 {
+		sentence = display.Plural(troubles, "incident") + " in " + display.Plural(in.Records, "record") + ", of which none is of a slow or failed request."
 	}
 	if in.Traces == 0 && in.TracePieces > 0 {
 		sentence += " No trace could be read whole."
-	} else if in.Traces == 0 && in.AuditEvents == b.unreadAudit && len(r.Servers) > 0 {
+	} else if in.Traces == 0 && in.AuditEvents == b.unreadAudit && len(r.Servers) > 0 && !r.Servers[0].Managed && len(r.Load)+len(b.stored.byID) == 0 {
 		sentence += " No traces: from 1.31 on they need " + kube.TraceFlag + "."
 	}
 	return sentence

@@ -96,7 +96,7 @@ func (w *writer) noTraces() {
 	var version string
 	for _, s := range w.report.Servers {
 		log := w.servers.ownLog(s.Name)
-		if log != nil && log.WholeTraces == 0 && !slices.Contains(s.Sources, report.SourceAudit) &&
+		if log != nil && log.wholeTraces == 0 && !slices.Contains(s.Sources, report.SourceAudit) &&
 			(w.report.Input.Traces == 0 || kube.Minor(s.Version) >= kube.FirstSilentMinor) {
 			blind, version = append(blind, s.Name), cmp.Or(version, s.Version)
 		}
@@ -108,6 +108,10 @@ func (w *writer) noTraces() {
 	f.Title, f.Servers = "There are no traces here, so slow requests and their causes cannot be seen.", append(f.Servers, blind...)
 	if len(blind) < len(w.report.Servers) {
 		f.Title = "There are no traces of " + display.SomeOf(blind) + ", so its slow requests and their causes cannot be seen."
+	}
+	if slices.ContainsFunc(w.report.Servers, func(s report.Server) bool { return s.Managed }) {
+		f.Next = []string{"Turn on the cluster's audit log and give that too: it times every request."}
+		return
 	}
 	switch minor := kube.Minor(version); {
 	case len(blind) == 0:
@@ -124,11 +128,6 @@ func (w *writer) noTraces() {
 }
 
 var advice = map[report.Kind][]string{
-	report.KindRestart: {
-		"Find why it stopped: the lines before the start, and the kubelet's log for a failed liveness probe or an OOM kill.",
-		"If this file joins the logs of several servers, give each a file of its own.",
-	},
-	report.KindCrash: {"Read the whole entry in the log, and the lines before it."},
 	report.KindNoTraces: {
 		"Add " + kube.TraceFlag + " to kube-apiserver's flags, to turn traces on without raising its verbosity.",
 		"Or give its audit log too, which times every request.",

@@ -45,7 +45,8 @@ type incidents struct {
 	worded []*incident.Incident // those with a finding of their own, and then the sums
 }
 
-func (s *incidents) add(p *incident.Incident) {
+func (s *incidents) add(p *incident.Incident, cluster string) {
+	p.Cluster = cluster
 	if p.IsStall() {
 		s.stalls++
 	}
@@ -66,23 +67,19 @@ func (s *incidents) rank() {
 	})
 }
 
-func keyOf(b incident.Blame, cause report.Cause) string {
-	return fmt.Sprintln(cause, b.Rule.Name, b.Condition, b.Subject)
-}
-
 // sumUp adds p to the rest of its blame. One lister's are kept apart, to see whether they make a habit.
 func (s *incidents) sumUp(p *incident.Incident, lister string) {
 	b := p.Blame
 	b.Subject = cmp.Or(lister, b.Subject)
-	rest := s.rest.Row(keyOf(b, p.Verdict.Cause), maxRows)
+	rest := s.rest.Row(fmt.Sprintln(p.Cluster, p.Verdict.Cause, b.Rule.Name, b.Condition, b.Subject), maxRows)
 	rest.Blame, rest.Group, rest.Verdict = b, cmp.Or(rest.Group, new(incident.Group)), p.Verdict
+	rest.Cluster = p.Cluster
 	rest.Merge(p)
 }
 
 // finish decides which incidents are listed as stalls and which get a finding.
 func (s *incidents) finish() {
 	s.rank()
-	s.dropRepeatedStandstills()
 	lone := map[incident.Blame]int{}
 	for _, p := range s.closed {
 		if isLone(p) {
@@ -115,23 +112,9 @@ func (s *incidents) finish() {
 	}
 }
 
-// dropRepeatedStandstills is for a second copy of an audit log, which repeats the silence but not its requests.
-func (s *incidents) dropRepeatedStandstills() {
-	seen := map[report.Millis][]report.Period{} // by their length
-	s.closed = slices.DeleteFunc(s.closed, func(p *incident.Incident) bool {
-		if p.Rule != rules.ServerStall {
-			return false
-		}
-		covers := func(other report.Period) bool { return other.Overlap(p.Period) == p.Period.Length() }
-		repeated := p.Requests == 0 && slices.ContainsFunc(seen[p.Longest], covers)
-		seen[p.Longest] = append(seen[p.Longest], p.Period)
-		return repeated
-	})
-}
-
 // isLone reports whether p is a single sign of trouble, and not a grave one.
 func isLone(p *incident.Incident) bool {
-	return p.Requests+p.Likely+p.Failures() <= 1 && p.Conditions.Total() <= 1 && p.Standstills == 0 && p.MaxWait < rules.CriticalWait
+	return p.Requests+p.Likely+p.Failures() <= 1 && p.Conditions.Total() <= 1 && p.Standstills+p.Crashes+p.Restarts+p.Load.Requests == 0 && p.MaxWait < rules.CriticalWait
 }
 
 // fill lists the stalls, and the slowest requests with each incident's worst

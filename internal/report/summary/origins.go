@@ -4,7 +4,9 @@
 package summary
 
 import (
+	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/report/display"
 	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -23,15 +26,35 @@ type origin struct {
 	copyOf string // set by resolve, if the log overlaps another of this name
 }
 
-func logName(r *parser.Record) string {
-	name := signal.Text(r.Stream)
-	if name == "" || name == "-" {
-		name = "standard input"
+// withPlace lets a stored record's cluster and node travel in its Writer, which never has a newline of its own.
+func withPlace(cluster, node, writer []byte) []byte {
+	return []byte(signal.Name(cluster) + "\n" + signal.Name(node) + "\n" + signal.Name(writer))
+}
+
+func placeOf(r *parser.Record) (cluster, node, writer string) {
+	if bytes.IndexByte(r.Writer, '\n') < 0 {
+		return "", "", signal.Name(r.Writer)
 	}
-	if len(r.Writer) > 0 {
-		return signal.Name(r.Writer) + " in " + name
+	parts := append(strings.Split(string(r.Writer), "\n"), "")
+	return parts[0], parts[1], parts[2]
+}
+
+// pid is the end of a journal's prefix. It changes with each start of one server.
+var pid = regexp.MustCompile(`\[\d+\]$`)
+
+func logOf(r *parser.Record) report.Server {
+	cluster, node, writer := placeOf(r)
+	writer = pid.ReplaceAllString(writer, "")
+	log := report.Server{Name: signal.Text(r.Stream), Cluster: cluster}
+	namespace, pod, container := kube.ContainerOfPath(log.Name)
+	log.Node = cmp.Or(node, kube.HostOfWriter(writer), kube.RoleOf(namespace, pod, container).Node)
+	if log.Name == "" || log.Name == "-" {
+		log.Name = "standard input"
 	}
-	return name
+	if writer = strings.Trim(cluster+": "+writer, ": "); writer != "" {
+		log.Name = writer + " in " + log.Name
+	}
+	return log
 }
 
 // isForeign reports whether lines that name no component are another's than an API
@@ -80,11 +103,11 @@ func (s *servers) resolve(from origin) origin {
 	case row != nil && row.original != nil:
 		to = s.resolve(row.first().origin())
 		to.copyOf = row.first().Name
-	case s.ownLog(from.server) != nil:
-	case from.source == report.SourceAPIServer && row != nil:
+	case row == nil, s.ownLog(from.server) != nil:
+	case from.source == report.SourceAPIServer:
 		to.source = report.SourceOther
-	case from.source == report.SourceEtcd || from.source == report.SourceAudit && !s.hasRival(from.server):
-		nearest, _ := s.nearestServer(from.server)
+	case from.source == report.SourceEtcd || from.source == report.SourceAudit && !s.hasRival(row):
+		nearest, _ := s.nearestServer(row)
 		to.server = cmp.Or(nearest, from.server)
 	}
 	if s.origins == nil || len(s.origins) > 2*maxRows {
@@ -96,13 +119,13 @@ func (s *servers) resolve(from origin) origin {
 
 // nearestServer returns the server whose name has most words in common with this
 // one, as a folder or a node's name, unless another has as many.
-func (s *servers) nearestServer(name string) (nearest string, most int) {
+func (s *servers) nearestServer(log *logRow) (nearest string, most int) {
 	most = -1
 	for _, row := range s.Rows {
-		if s.ownLog(row.Name) != row {
+		if s.ownLog(row.Name) != row || log.Cluster != row.Cluster || log.Node != "" && row.Node != "" && log.Node != row.Node {
 			continue
 		}
-		if shared := sharedWords(name, row.Name); shared > most {
+		if shared := sharedWords(log.Name, row.Name); shared > most {
 			most, nearest = shared, row.first().Name
 		} else if shared == most && nearest != row.first().Name {
 			nearest = ""
@@ -112,11 +135,10 @@ func (s *servers) nearestServer(name string) (nearest string, most int) {
 }
 
 // hasRival reports whether another audit log of the same time is as near to this one's server.
-func (s *servers) hasRival(name string) bool {
-	own := s.Rows[logKey(name, report.SourceAudit)]
-	server, shared := s.nearestServer(name)
+func (s *servers) hasRival(own *logRow) bool {
+	server, shared := s.nearestServer(own)
 	for _, row := range s.Rows {
-		if own != nil && row.first() != own && row.source == own.source && row.Start.Before(own.End.Add(-time.Second)) &&
+		if row.Cluster == own.Cluster && row.first() != own && row.source == own.source && row.Start.Before(own.End.Add(-time.Second)) &&
 			own.Start.Before(row.End.Add(-time.Second)) && sharedWords(row.Name, server) >= shared {
 			return true
 		}
@@ -147,13 +169,47 @@ func wordsOf(name string) map[[2]string]int {
 	return counts
 }
 
-// addSources says which of a server's logs were given. An etcd serves all servers.
-func (s *servers) addSources(server *report.Server) {
-	given := map[report.Source]bool{}
+// describe sums up what a server's logs show. An etcd serves all servers of its cluster.
+func (s *servers) describe(name string) report.Server {
+	own := cmp.Or(s.ownLog(name), s.Rows[logKey(name, report.SourceAudit)], s.Rows[logKey(name, report.SourceEtcd)], new(logRow))
+	server, given := own.Server, map[report.Source]bool{}
 	for _, row := range s.Rows {
-		if to := s.resolve(row.origin()); to.server == server.Name || to.source == report.SourceEtcd {
-			given[to.source], server.QuickAudit = true, server.QuickAudit || row.QuickAudit
+		to := s.resolve(row.origin())
+		given[to.source] = given[to.source] || to.server == name || to.source == report.SourceEtcd && row.Cluster == own.Cluster
+		if to.server == name {
+			server.QuickAudit, server.Managed = server.QuickAudit || row.QuickAudit, server.Managed || row.Managed
 		}
 	}
 	server.Sources = slices.DeleteFunc(slices.Clone(report.Sources), func(source report.Source) bool { return !given[source] || source == report.SourceOther })
+	return server
+}
+
+// nameNodes gives the logs that do not name their node the part of their path that tells them from the others of their kind.
+func (s *servers) nameNodes() {
+	for _, isOfKind := range []func(*logRow) bool{s.isServer, func(row *logRow) bool { return row.source == report.SourceEtcd }} {
+		var logs report.Report
+		for _, row := range s.Rows {
+			if row.original == nil && isOfKind(row) {
+				logs.Servers = append(logs.Servers, row.Server)
+			}
+		}
+		names := display.ServersOf(&logs)
+		for _, row := range s.Rows {
+			if len(names) > 1 && isOfKind(row) {
+				row.Node = cmp.Or(row.Node, row.Etcd.Name, names[row.Name])
+			}
+		}
+	}
+}
+
+// peerLoggedThrough reports whether another server's audit log goes on through a silence in this one.
+// A cloud delivers its logs as best it can, so there a gap proves nothing.
+func (s *servers) peerLoggedThrough(log *logRow, silence report.Period) bool {
+	for _, peer := range s.Rows {
+		isPeer := peer.first() != log.first() && peer.Cluster == log.Cluster && peer.source == log.source
+		if isPeer && !log.Managed && peer.QuickAudit && peer.seen.Overlap(silence) == silence.Length() {
+			return true
+		}
+	}
+	return false
 }

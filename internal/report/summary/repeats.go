@@ -4,10 +4,13 @@
 package summary
 
 import (
+	"cmp"
 	"encoding/binary"
+	"fmt"
 
 	"github.com/zeebo/xxh3"
 
+	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -33,6 +36,9 @@ func (s *repeats) seen(r *parser.Record, log *logRow) bool {
 			return false
 		}
 		s.identify(r.Trace.Start.UnixMilli(), r.Trace.ID, r.Trace.Name)
+	case r.Type == options.TypeUsage:
+		q := &r.Request
+		s.identify(r.Time.UnixMicro(), r.Writer, q.Username, q.ClientName, q.Verb, q.Resource)
 	case r.Time.Nanosecond() == 0:
 		return false // too coarse to tell two events apart
 	case signal.StartedVersion(r) != nil:
@@ -54,20 +60,40 @@ func (s *repeats) seen(r *parser.Record, log *logRow) bool {
 		return false
 	}
 
-	hash := xxh3.Hash(s.identity)
-	for _, known := range []map[uint64]*logRow{s.newer, s.older} {
-		if first, ok := known[hash]; ok {
-			if unique && first != log && s.onCopy != nil {
-				s.onCopy(log, first)
-			}
-			return unique || first != log
-		}
+	first := s.firstWith(log)
+	if unique && first != nil && first != log && s.onCopy != nil {
+		s.onCopy(log, first)
+	}
+	return first != nil && (unique || first != log)
+}
+
+// isInCopy reports whether an audit event came before. To remember them all would take
+// too much memory, so the first of each second stands for the rest.
+func (s *repeats) isInCopy(r *parser.Record, log *logRow) bool {
+	if second := r.Time.Unix(); second != log.second {
+		s.identify(r.Time.UnixMicro(), r.Request.AuditID, r.Request.AuditStage, []byte("first"))
+		log.second, log.inCopy = second, s.firstWith(log) != nil
+	}
+	return log.inCopy
+}
+
+// isShownAgain is seen for a standstill or a load.
+func (s *repeats) isShownAgain(shown *signal.Signal, log *logRow) bool {
+	s.identify(shown.End.UnixMicro(), fmt.Append(nil, shown.Start.UnixMicro(), shown.Class, shown.Username, shown.Flags&signal.Stored))
+	return s.firstWith(log) != nil
+}
+
+// firstWith returns the log that had the current identity before, or remembers this one. Clusters share nothing.
+func (s *repeats) firstWith(log *logRow) *logRow {
+	hash := xxh3.HashSeed(s.identity, xxh3.HashString(log.Cluster))
+	if first := cmp.Or(s.newer[hash], s.older[hash]); first != nil {
+		return first
 	}
 	if s.newer == nil || len(s.newer) == remembered {
 		s.newer, s.older = map[uint64]*logRow{}, s.newer
 	}
 	s.newer[hash] = log
-	return false
+	return nil
 }
 
 func (s *repeats) identify(when int64, parts ...[]byte) {

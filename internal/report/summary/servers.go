@@ -1,4 +1,4 @@
-// The logs in the input, and the servers among them with their starts and crashes.
+// The logs in the input, and the servers among them with their starts.
 
 package summary
 
@@ -15,9 +15,6 @@ import (
 	"klogstitch.example/klogstitch/parser"
 )
 
-// preamble is how long before its version line a starting server may log.
-const preamble = 10 * time.Second
-
 type servers struct {
 	top.Table[logRow, *logRow]                // by name and source
 	starts                     []report.Start // the newest
@@ -33,16 +30,19 @@ type servers struct {
 type logRow struct {
 	report.Server
 	source      report.Source
-	original    *logRow       // another log of the same server, which this one overlaps
-	proven      bool          // it has a line that only an API server writes
-	othersLines bool          // or one that it never does
+	original    *logRow // another log of the same server, which this one overlaps
+	proven      bool    // it has a line that only an API server writes
+	othersLines bool    // or one that it never does
+	wholeTraces int
 	seen        report.Period // inside the window or not
-	starts      report.Period
+	life        signal.Life
+	lastStart   time.Time
 	runs        runs
 	restamped   bool // its records carry the time at which they were read
-	crashes     int
-	crashed     report.Period
-	crashError  string
+
+	// Of its latest audit event.
+	second int64
+	inCopy bool
 }
 
 func (l *logRow) Weight() float64 { return float64(l.Records) }
@@ -56,14 +56,16 @@ func (s *servers) see(r *parser.Record, t time.Time) *logRow {
 	source := signal.SourceOf(r)
 	if s.last == nil || source != s.last.source || !bytes.Equal(r.Stream, s.stream) || !bytes.Equal(r.Writer, s.writer) {
 		s.stream, s.writer = append(s.stream[:0], r.Stream...), append(s.writer[:0], r.Writer...)
-		name := logName(r)
-		s.last = s.Row(logKey(name, source), maxRows)
+		log := logOf(r)
+		s.last = s.Row(logKey(log.Name, source), maxRows)
 		if s.last.Name == "" {
-			s.last.Name, s.last.source, s.origins = name, source, nil
+			s.last.Server, s.last.source, s.origins = log, source, nil
 		}
 	}
 	row := s.last
 	row.seen.Widen(report.Instant(t))
+	newest := row.Version
+	signal.NoteWitness(&row.Server, r)
 	if source != report.SourceAPIServer {
 		return row
 	}
@@ -74,32 +76,32 @@ func (s *servers) see(r *parser.Record, t time.Time) *logRow {
 	row.proven = row.proven || version != nil || signal.IsAPIServers(r)
 	row.othersLines = row.othersLines || !row.proven && (r.Condition == kube.LeaderElectionLost || kube.IsOthersLine(r.Caller, r.Message))
 	row.runs.add(r, version != nil)
-	if version != nil {
-		if !t.Before(row.starts.End) {
-			row.Version = signal.Name(version)
-		}
-		row.starts.Widen(report.Instant(t))
+	if !t.IsZero() {
+		row.life.See(r)
+	}
+	if version != nil && t.Before(row.lastStart) {
+		row.Version = newest
+	} else if version != nil {
+		row.lastStart = t
 	}
 	return row
+}
+
+// isRestart is false where a file joins the logs of several servers, or its times cannot be trusted.
+func (l *logRow) isRestart(start time.Time) bool {
+	hasTrueTimes := !l.restamped && start.Sub(l.life.FirstLine) < yearsApart
+	return !l.runs.logPast(start) && (l.life.StartedBefore(start) || hasTrueTimes && l.life.RanBefore(start))
 }
 
 // count takes in a record that is within the window.
 func (s *servers) count(row *logRow, r *parser.Record, period report.Period) {
 	row.Records++
 	row.Widen(period)
-	row.QuickAudit = row.QuickAudit || r.Type == parser.TypeAudit && signal.IsUsualAnswer(r)
 	if row.source != report.SourceAPIServer {
 		return
 	}
-	row.RequestLines = row.RequestLines || r.Type == parser.TypeRequest
 	if len(r.Trace.Name) > 0 {
 		row.Traces++
-	}
-	if signal.IsCrash(r) {
-		line, _, _ := bytes.Cut(r.Message, []byte("\n"))
-		row.crashes, row.crashError = row.crashes+1, signal.Text(line)
-		// The runtime prints no time; the server's last line is the nearest.
-		row.crashed.Widen(report.Instant(cmp.Or(period.End, row.seen.End)))
 	}
 	if version := signal.StartedVersion(r); version != nil && !period.End.IsZero() {
 		s.started++
@@ -119,15 +121,14 @@ func (s *servers) keepNewestStarts() {
 
 // absorb takes over what a copy of the log has beyond it.
 func (l *logRow) absorb(other *logRow) {
-	l.Records, l.Traces, l.WholeTraces = l.Records+other.Records, l.Traces+other.Traces, l.WholeTraces+other.WholeTraces
-	l.crashes, l.crashError = l.crashes+other.crashes, cmp.Or(l.crashError, other.crashError)
+	l.Records, l.Traces, l.wholeTraces = l.Records+other.Records, l.Traces+other.Traces, l.wholeTraces+other.wholeTraces
 	l.Version, l.RequestLines = cmp.Or(l.Version, other.Version), l.RequestLines || other.RequestLines
 	l.Widen(other.Period)
-	l.crashed.Widen(other.crashed)
+	l.Traced = l.Traced || other.Traced
 	other.Records = 0
 }
 
-func (s *servers) fill(r *report.Report) {
+func (s *servers) fill(r *report.Report, managed bool) {
 	for _, key := range s.Names() {
 		if row := s.Rows[key]; row.original != nil {
 			row.first().absorb(row)
@@ -140,7 +141,7 @@ func (s *servers) fill(r *report.Report) {
 		case row.Records == 0:
 		case s.isServer(row):
 			*listed.Row(row.Name, len(s.Rows)) = *row
-			r.Input.Traces += row.WholeTraces
+			r.Input.Traces += row.wholeTraces
 		case row.source == report.SourceAudit: // its server's own log may have no line within the window
 			if own := s.ownLog(s.resolve(row.origin()).server); own != nil && own.Records == 0 {
 				own.Widen(row.Period)
@@ -148,11 +149,12 @@ func (s *servers) fill(r *report.Report) {
 			}
 		}
 	}
-	r.Servers = list(r, "servers", &listed, func(_ string, row *logRow) report.Server { return row.Server })
+	r.Servers = list(r, "servers", &listed, func(name string, _ *logRow) report.Server {
+		server := s.describe(name)
+		server.Managed = server.Managed || managed
+		return server
+	})
 	slices.SortFunc(r.Servers, func(x, y report.Server) int { return cmp.Compare(x.Name, y.Name) })
-	for i := range r.Servers {
-		s.addSources(&r.Servers[i])
-	}
 
 	s.keepNewestStarts()
 	noteCut(r, "server starts, by time,", len(s.starts), s.started)
@@ -162,11 +164,7 @@ func (s *servers) fill(r *report.Report) {
 		if row == nil {
 			continue
 		}
-		if !row.runs.logPast(start.Time) {
-			up := start.Time.Sub(row.seen.Start)
-			start.Restart = start.Time.After(row.starts.Start) || up > preamble && up < yearsApart && !row.restamped
-		}
-		start.Server = row.first().Name
+		start.Restart, start.Server = row.isRestart(start.Time), row.first().Name
 		r.Starts = append(r.Starts, start)
 	}
 }

@@ -102,7 +102,7 @@ func addPeak(b *report.Bucket, cause report.Cause, peak report.Peak) {
 }
 
 func (t *timeline) add(e *incident.Event) {
-	if e.Role == signal.Standstill || e.Class == kube.FailureDenied {
+	if e.Role > signal.ConditionLine || e.Class == kube.FailureDenied {
 		return
 	}
 	switch b := t.at(lane{e.Server, e.Source}, e.End); e.Role {

@@ -57,6 +57,11 @@ var advice = map[report.Kind][]string{
 	report.KindTimeouts: {
 		"A client that gives up early leaves the same lines.",
 	},
+	report.KindRestart: {
+		"Find why it stopped: the lines before the start, and the kubelet's log for a failed liveness probe or an OOM kill.",
+		"If this file joins the logs of several servers, give each a file of its own.",
+	},
+	report.KindCrash: {"Read the whole entry in the log, and the lines before it."},
 	report.KindUnexplained: {
 		"Check the API server's CPU and memory at that time.",
 	},

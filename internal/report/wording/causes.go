@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/incident/rules"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
@@ -29,7 +30,7 @@ func (w *writer) webhook() string {
 	}
 	label, deeds := "slow", []string{}
 	if p.Requests > 0 {
-		deeds = append(deeds, fmt.Sprintf("held %s for %s", display.Plural(p.Requests, "request"), w.longestWait()))
+		deeds = append(deeds, w.held())
 	}
 	if failures := cmp.Or(p.WebhookFailures.Total(), p.Statuses.Total()); failures > 0 && (p.Requests == 0 || p.WebhookFailures.Total() > 0) {
 		label, deeds = "failing", append(deeds, "had "+display.Plural(failures, "failure"))
@@ -63,6 +64,47 @@ func (w *writer) webhook() string {
 		w.f.Next = slices.Concat([]string{whichWebhookAdvice}, top.First(w.whatWouldTell(), 2))
 	}
 	return fmt.Sprintf("%s webhook: %s %s.", label, p.Subject, strings.Join(deeds, " and "))
+}
+
+// held tells a call from its request, which may have made several.
+func (w *writer) held() string {
+	words := "held " + display.Plural(w.p.Requests, "request") + " for " + w.longestWait()
+	if slices.ContainsFunc(w.p.Victims, func(e *incident.Event) bool { return e.Latency > w.p.MaxWait+report.ToMillis(kube.TraceThreshold) }) {
+		words += " a call (the slowest took " + display.Duration(slices.MinFunc(w.p.Victims, incident.SlowerFirst).Latency) + " in all)"
+	}
+	return words
+}
+
+func (w *writer) restart() string {
+	w.showNames("Started as", &w.p.Subjects)
+	switch {
+	case w.p.Restarts > 1:
+		return fmt.Sprintf("restarts%s: the API server started again %d times.", w.onNode(), w.p.Restarts)
+	case w.p.Rule == rules.OrderlyRestart:
+		w.f.Next = []string{"Nothing, if it was an upgrade or a change of flags. Else look for a failed liveness probe in the kubelet's log."}
+		return "orderly restart" + w.onNode() + ": the API server shut down and started again."
+	}
+	w.show("The log shows no shutdown before it, so it was killed, or its machine stopped.")
+	return "restart" + w.onNode() + ": the API server started again."
+}
+
+func (w *writer) crash() string {
+	if w.p.Restarts > 0 {
+		w.show("It started again: %s.", display.Plural(w.p.Restarts, "start"))
+	}
+	if trouble, known := conditions[w.p.Conditions.Top().Name]; known {
+		w.f.Next = trouble.next
+		return "crash" + w.onNode() + ": " + trouble.label + "."
+	}
+	return "crash" + w.onNode() + ": the log has " + display.Plural(w.p.Crashes, "fatal error") + "."
+}
+
+// onNode is empty unless the subject is a node with a name of its own.
+func (w *writer) onNode() string {
+	if !w.p.Verdict.IsNode || w.f.Subject == "" || w.f.Subject == w.p.Verdict.Subject {
+		return ""
+	}
+	return " on " + w.f.Subject
 }
 
 func (w *writer) slowAuth() string {
@@ -100,10 +142,10 @@ func (w *writer) standstill() string {
 	}
 	w.show("No request arrived or completed for %s, though they had been coming steadily. A slow etcd or webhook does not stop arrivals.", length)
 	if p.Requests == 0 {
-		w.show("No request was caught in it, so the network to the server may have failed instead.")
-		return "server stall: the API server stood still for " + length + "."
+		w.show("No request was caught in it, so the network to the server may have failed instead, or lines of its log were lost.")
+		return "server stall" + w.onNode() + ": the API server stood still for " + length + "."
 	}
-	return fmt.Sprintf("server stall: the API server stood still for %s, and %s.", length, w.waited("took"))
+	return fmt.Sprintf("server stall%s: the API server stood still for %s, and %s.", w.onNode(), length, w.waited("took"))
 }
 
 func (w *writer) slowResponse() string {
@@ -112,6 +154,10 @@ func (w *writer) slowResponse() string {
 }
 
 func (w *writer) serverErrors() string {
+	if w.p.Panics > 0 {
+		w.f.Next = []string{"Read the stack in the log. It is a bug in the server: look for it in the changelog of later patch releases."}
+		return "panic: the API server recovered from " + display.Plural(w.p.Panics, "panic") + "."
+	}
 	headline := "server errors: " + display.Plural(w.p.Statuses.Total(), "request")
 	if w.p.Subject != "" {
 		w.f.Next = conditions[kube.AggregatedAPIDown].next

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"strings"
 
+	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report/display"
 	"klogstitch.example/klogstitch/internal/top"
@@ -36,6 +37,32 @@ var conditions = map[string]condition{
 	kube.EtcdSlowDisk: {label: "slow etcd disk", next: []string{
 		"Check etcd's disk (etcd_disk_wal_fsync_duration_seconds): what else wrote to it then, and whether it ran out of IOPS.",
 		"Give etcd a fast disk of its own.",
+	}},
+	kube.EtcdDefrag: {label: "etcd defragmentation", next: []string{
+		"A member serves nothing while it defragments. Do one at a time when the cluster is quiet, and point the API servers at all members.",
+	}},
+	kube.EtcdSlowCompaction: {label: "slow etcd compaction", next: []string{
+		"Find what writes most, since a compaction deletes the old revisions of the last five minutes, and check etcd's disk.",
+	}},
+	kube.EtcdPeerUnreachable: {label: "an etcd member is unreachable", next: []string{
+		"Check that the member runs, and the network and the certificates between the members (port 2380).", etcdStatusAdvice,
+	}},
+	kube.EtcdStopped: {label: "etcd was stopped", consequence: "etcd was told to stop by a signal.", next: []string{
+		"Find who stopped it: an upgrade, a change to its manifest, a failed liveness probe or a shutdown of its machine.",
+	}},
+	incident.EtcdDied: {label: "etcd died", next: []string{"Read its last lines, and fix what they name before it starts again.", etcdStatusAdvice}},
+	kube.EtcdCorrupt: {label: "etcd is corrupt", next: []string{
+		"Find the member that differs (etcdctl endpoint hashkv --cluster), and replace it or restore a snapshot. Only then clear the alarm.",
+	}},
+	kube.EtcdClockDrift: {label: "the clocks of etcd's members differ", next: []string{"Check the time synchronisation on each control-plane node."}},
+	kube.RequestTooLarge: {label: "request too large for etcd", next: []string{
+		"The server is well. Have that client store less in one object: etcd takes 1.5 MiB by default.",
+	}},
+	kube.WatchersTooSlow: {label: "watchers were closed as too slow", next: []string{
+		"Their clients list again. Find who changes this resource so often, and check the clients' CPU and network.",
+	}},
+	kube.OutOfMemory: {label: "the kernel killed it for lack of memory", next: []string{
+		"Look for large LISTs just before it, and raise the memory of the machine or the limit of the pod.",
 	}},
 	kube.DatastoreSlow: {label: "slow datastore", next: []string{
 		"Check the database behind kine: its disk, its load, and whether compaction keeps the kine table small.",
@@ -76,6 +103,9 @@ func (w *writer) condition() string {
 	}
 	if names := top.First(p.Subjects.Names(), 2); len(names) > 0 {
 		what = cmp.Or(p.Subject, strings.Join(names, ", ")) + "; " + what
+	}
+	if p.Condition == kube.RequestTooLarge && w.f.Subject != "" {
+		what = "sent by " + w.f.Subject + "; " + what
 	}
 	if len(p.Subjects.Names()) > 2 {
 		w.showNames("About", &p.Subjects)

@@ -27,6 +27,7 @@ func (w *writer) storage() string {
 		if address := rules.NearlyAll(&p.Subjects); address != "" && p.Verdict.Trouble == kube.EtcdUnreachable {
 			label += " at " + address
 		}
+		label += w.onNode()
 	} else {
 		f.Next = w.storageAdvice()
 	}
@@ -47,12 +48,19 @@ func (w *writer) storage() string {
 	if p.Records.EtcdLines > 0 {
 		w.show("The datastore's own log has %s on it%s.", display.Plural(p.Records.EtcdLines, "line"), upTo(p.Longest))
 	}
+	if p.Skewed {
+		w.show("The clocks of etcd and the API server seem to differ: requests waited about as long as etcd did, but a few seconds apart.")
+	}
 	if p.Inferred > 0 {
 		w.show("%s named no cause, but waited while etcd was slow by its own log, and ended with it.", display.Plural(p.Inferred, "request"))
 	}
 	w.showNames("Conditions", &p.Conditions)
-	w.showNames("Addresses", &p.Subjects)
+	w.showNames("Addresses and members", &p.Subjects)
 	w.showNames("Slow keys in etcd's log", &p.EtcdKeys)
+	if p.Condition == kube.EtcdFull && p.Load.Requests > 0 {
+		w.show("The audit log has no sizes. It shows %s of %s by that client in about the last hour.", display.Plural(p.Load.Requests, "write"), p.Load.Resource)
+		what += " " + cmp.Or(p.Load.Username, p.Load.Client) + " wrote most before it."
+	}
 	return label + ": " + what
 }
 
@@ -66,8 +74,10 @@ func upTo(wait report.Millis) string {
 func (w *writer) storageHeadline() (label, what string) {
 	p := w.p
 	switch {
-	case p.Condition == kube.EtcdFull && p.Failures() > 0:
+	case p.Condition != "" && p.Failures() > 0:
 		return "storage errors", "it refused " + display.Plural(p.Failures(), "write") + "."
+	case p.Requests+p.EtcdErrors() == 0 && p.Crashes > 0:
+		return "", "its log has " + display.Plural(p.Crashes, "fatal error") + "."
 	case p.Requests == 0 && rules.CallsFailed(p):
 		return "storage errors", display.Plural(cmp.Or(p.EtcdErrors(), p.Failures()), "call") + " to etcd failed."
 	case p.Requests == 0:

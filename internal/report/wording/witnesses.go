@@ -5,6 +5,7 @@ package wording
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ var witnesses = []struct {
 }{
 	{lacking(report.SourceAPIServer), "Give the API server's own log beside the audit log (%s)."},
 	{func(s report.Server) bool {
-		return s.WholeTraces == 0 && cmp.Or(kube.Minor(s.Version), kube.FirstSilentMinor) >= kube.FirstSilentMinor
+		return !s.Traced && cmp.Or(kube.Minor(s.Version), kube.FirstSilentMinor) >= kube.FirstSilentMinor
 	}, "Add " + kube.TraceFlag + " (%s): traces show the time in etcd and in each slow webhook."},
 	{lacking(report.SourceAudit),
 		"Give the audit log (%s): it shows whether the server stood still and the time in each layer (on 1.34 from 1.34.7, and on 1.35 from 1.35.4)."},
@@ -61,4 +62,20 @@ func (w *writer) serversThat(fit func(report.Server) bool) (names []string) {
 		}
 	}
 	return names
+}
+
+// ownersOnly marks the advice that needs a server's flags, its machine or its etcd.
+var ownersOnly = regexp.MustCompile(`[ (]--|-v=|etcd|crictl|kubeadm|kubelet's log|server's (own )?CPU`)
+
+// ProviderAdvice takes the place of that advice on a managed cluster.
+const ProviderAdvice = "Your provider runs the control plane: give its support this period and the evidence."
+
+func (w *writer) fitAdviceToProvider() {
+	if !slices.ContainsFunc(w.Servers, func(s report.Server) bool { return s.Managed }) {
+		return
+	}
+	next := slices.DeleteFunc(slices.Clone(w.f.Next), func(step string) bool { return !display.IsCommand(step) && ownersOnly.MatchString(step) })
+	if len(next) < len(w.f.Next) {
+		w.f.Next = append(next, ProviderAdvice)
+	}
 }

@@ -20,6 +20,7 @@ const namesShown = 4
 type Setting struct {
 	Clock    display.Clock
 	Servers  []report.Server
+	Etcds    []report.Server  // the logs of etcd's members
 	Webhooks []report.Webhook // may be nil
 }
 
@@ -41,6 +42,9 @@ var headlines = map[report.Kind]func(*writer) string{
 	report.KindQueue:        (*writer).queue,
 	report.KindServerStall:  (*writer).standstill,
 	report.KindSlowResponse: (*writer).slowResponse,
+	report.KindClientLoad:   (*writer).clientLoad,
+	report.KindRestart:      (*writer).restart,
+	report.KindCrash:        (*writer).crash,
 	report.KindCondition:    (*writer).condition,
 	report.KindServerErrors: (*writer).serverErrors,
 	report.KindTimeouts:     (*writer).timeouts,
@@ -51,12 +55,17 @@ var headlines = map[report.Kind]func(*writer) string{
 func (s *Setting) Finding(p *incident.Incident) (f report.Finding, headline string) {
 	v := &p.Verdict
 	f = report.Finding{
-		Kind: v.Kind, Severity: v.Severity, Cause: v.Cause, Subject: v.Subject, Rule: p.Rule.Name, Period: p.Period,
+		Kind: v.Kind, Severity: v.Severity, Cause: v.Cause, Subject: s.SubjectOf(v), Pattern: v.Pattern, Rule: p.Rule.Name, Cluster: p.Cluster, Period: p.Period,
 		Requests: p.Requests, LikelyVictims: p.Likely, Failures: p.Failures(), Evidence: []string{}, Next: advice[v.Kind],
 		Conditions: p.Conditions.Names(), Servers: p.Servers.Names(), Sources: sourcesOf(p), RequestIDs: []int{},
 		Victims: report.Victims{Clients: p.Clients.Counts(), Users: p.Users.Counts(), Resources: p.Resources.Counts()},
 	}
 	w := &writer{s, p, &f}
+	f.Standstills = p.Silences
+	if p.Load.Requests > 0 {
+		f.Load = new(p.Load)
+	}
+	w.leaveOutCulprit()
 	headline = headlines[v.Kind](w)
 	if p.Timeouts > 0 && v.Kind != report.KindTimeouts {
 		headline += " " + display.Plural(p.Timeouts, "request") + " timed out."
@@ -64,6 +73,7 @@ func (s *Setting) Finding(p *incident.Incident) (f report.Finding, headline stri
 	f.Title = s.Clock.When(p.Period) + " " + headline
 	w.showRequests()
 	w.showFailures()
+	w.fitAdviceToProvider()
 	if v.Starting {
 		w.show("The server had just started, and only its own requests waited.")
 	}
@@ -76,12 +86,35 @@ func (s *Setting) Finding(p *incident.Incident) (f report.Finding, headline stri
 	return f, headline
 }
 
+// SubjectOf names a node as its user would. Without such a name, a server goes by its log's, and an etcd by none.
+func (s *Setting) SubjectOf(v *incident.Verdict) string {
+	if !v.IsNode {
+		return v.Subject
+	}
+	for _, log := range slices.Concat(s.Etcds, s.Servers) {
+		if name := cmp.Or(log.Node, log.Etcd.Name); name != "" && (log.Name == v.Subject || log.Etcd.ID == v.Subject) {
+			return name
+		}
+	}
+	if v.Cause != report.Storage {
+		return v.Subject
+	}
+	for _, log := range s.Etcds {
+		if name := log.Etcd.Peers[v.Subject]; name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
 func (w *writer) show(format string, args ...any) {
 	w.f.Evidence = append(w.f.Evidence, fmt.Sprintf(format, args...))
 }
 
-func (w *writer) showNames(label string, t *top.Tally) {
-	if names := display.Counts(t.Counts(), namesShown); names != "" {
+func (w *writer) showNames(label string, t *top.Tally) { w.showCounts(label, t.Counts()) }
+
+func (w *writer) showCounts(label string, counts []report.Count) {
+	if names := display.Counts(counts, namesShown); names != "" {
 		w.show("%s: %s", label, names)
 	}
 }
@@ -107,8 +140,8 @@ func sourcesOf(p *incident.Incident) []report.SourceEvidence {
 		statuses = ", with the failures " + display.Counts(p.Statuses.Counts(), namesShown)
 	}
 	add(report.SourceAPIServer, "", report.Count{Name: "trace", Count: n.Traces},
-		report.Count{Name: "request line", Count: n.RequestLines}, report.Count{Name: "other line", Count: n.ServerLines})
-	add(report.SourceAudit, statuses, report.Count{Name: "event", Count: n.AuditEvents})
+		report.Count{Name: "request line", Count: n.RequestLines}, report.Count{Name: "other line", Count: n.ServerLines}, report.Count{Name: "silence", Count: n.SilentLines})
+	add(report.SourceAudit, statuses, report.Count{Name: "event", Count: n.AuditEvents}, report.Count{Name: "silence", Count: n.SilentAudit})
 	add(report.SourceEtcd, longest, report.Count{Name: "line", Count: n.EtcdLines})
 	add(report.SourceOther, "", report.Count{Name: "line", Count: n.OtherLines})
 	return sources
@@ -142,9 +175,9 @@ func (w *writer) showRequests() {
 			w.Clock.Exact(p.Period.Start), w.Clock.Exact(p.Period.End))
 	}
 	if p.Requests > 1 || p.Statuses.Total() > 0 {
-		w.showNames("Resources", &p.Resources)
-		w.showNames("Clients", &p.Clients)
-		w.showNames("Users", &p.Users)
+		w.showCounts("Resources", w.f.Victims.Resources)
+		w.showCounts("Clients", w.f.Victims.Clients)
+		w.showCounts("Users", w.f.Victims.Users)
 	}
 	if p.Internal > 0 && p.Requests > 1 {
 		w.show("The server's own calls, which name no client: %s of the %s.", display.Number(p.Internal), display.Number(p.Requests))
@@ -178,8 +211,11 @@ func (w *writer) showFailures() {
 		}
 	}
 	w.showNames("Affected", &p.Affected)
-	if p.LineError != "" {
-		w.show("The log says: %s", p.LineError)
+	if p.Load.Requests > 0 && p.Rule.Cause != report.ClientItself && p.Condition == "" {
+		w.show("Clients listed again afterwards, as they must: %s, first by %s.", display.Plural(p.Load.Requests, "request"), p.Load.Client)
+	}
+	if said := cmp.Or(p.Fatal, p.LineError); said != "" {
+		w.show("The log says: %s", said)
 	}
 }
 

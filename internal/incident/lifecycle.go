@@ -1,0 +1,49 @@
+// When servers started and stopped, which matters for longer than any event is kept.
+
+package incident
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"klogstitch.example/klogstitch/internal/signal"
+)
+
+// lifecycle is by time.
+type lifecycle []mark
+
+type mark struct {
+	at     time.Time
+	server string
+	stop   bool
+}
+
+func (l *lifecycle) note(s *signal.Signal) {
+	const remembered = 1024 // a day of a crash loop on each of three nodes
+	*l = slices.Insert(*l, len(l.until(s.End)), mark{s.End, s.Server, s.Role == signal.Stop})
+	*l = (*l)[max(0, len(*l)-remembered):]
+}
+
+func (l lifecycle) until(t time.Time) lifecycle {
+	return l[:sort.Search(len(l), func(i int) bool { return l[i].at.After(t) })]
+}
+
+func (l lifecycle) lastStart(until time.Time) time.Time {
+	for _, m := range slices.Backward(l.until(until)) {
+		if !m.stop {
+			return m.at
+		}
+	}
+	return time.Time{}
+}
+
+// FollowsStop reports whether the last that is known of e's server before it is a shutdown.
+func (l lifecycle) FollowsStop(e *Event) bool {
+	for _, m := range slices.Backward(l.until(e.End.Add(-time.Nanosecond))) {
+		if m.server == e.Server {
+			return m.stop
+		}
+	}
+	return false
+}
