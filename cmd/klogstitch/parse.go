@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"klogstitch.example/klogstitch/internal/derived"
 	"klogstitch.example/klogstitch/internal/event"
 	"klogstitch.example/klogstitch/internal/input"
 	"klogstitch.example/klogstitch/internal/ndjson"
@@ -40,7 +42,9 @@ From a pipe, each record of a log is printed as soon as it is whole.`,
 			source.Idle = out.flush
 			leftOut := 0
 			var stored ndjson.Decoder
+			deriver := newDeriver(&pipeline, func(r *derived.Record) { out.add(out.shaper.ShapeOwn(&r.Record, r.Own, r.Keys), r.Time) })
 			err := input.Read(cmd.Context(), source, func(r *parser.Record) error {
+				deriver.add(r)
 				var keys []event.Member
 				// A record of an unknown type stays text, since its fields cannot be written.
 				if record, line := stored.Unpack(r); record != nil && slices.Contains(options.RecordTypes, record.Type) {
@@ -55,7 +59,10 @@ From a pipe, each record of a log is printed as soon as it is whole.`,
 			if errors.Is(err, input.ErrFollowed) {
 				err = nil
 			}
-			if err = errors.Join(err, out.flush()); err == nil {
+			if finished := errors.Join(deriver.finish(), out.flush()); !errors.Is(finished, err) {
+				err = errors.Join(err, finished)
+			}
+			if err == nil {
 				tellLeftOut(source.Warn, leftOut)
 			}
 			return err
@@ -77,22 +84,27 @@ type recordWriter struct {
 	out    io.Writer
 	shaper *shape.Shaper
 	buf    []byte
+	err    error // of the first write that failed
 }
 
 func (w *recordWriter) write(r *parser.Record, keys []event.Member) error {
+	w.add(w.shaper.Shape(r, keys, shape.Wrapper{}), r.Time)
+	return w.err
+}
+
+func (w *recordWriter) add(doc *shape.Document, at time.Time) {
 	const flushAt = 128 << 10
-	w.buf = append(w.shaper.Shape(r, keys, shape.Wrapper{}).AppendJSON(w.buf, r.Time), '\n')
-	if len(w.buf) < flushAt {
-		return nil
+	w.buf = append(doc.AppendJSON(w.buf, at), '\n')
+	if len(w.buf) >= flushAt {
+		w.err = w.flush()
 	}
-	return w.flush()
 }
 
 func (w *recordWriter) flush() error {
-	if len(w.buf) == 0 {
-		return nil
+	err := w.err
+	if len(w.buf) > 0 && err == nil {
+		_, err = w.out.Write(w.buf)
 	}
-	_, err := w.out.Write(w.buf)
 	w.buf = w.buf[:0]
 	return err
 }

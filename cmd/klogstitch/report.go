@@ -33,7 +33,7 @@ var reportFormats = map[string]func(io.Writer, *report.Report) error{
 }
 
 func newReportCommand() *cobra.Command {
-	var format, since, until string
+	var format, since, until, cluster string
 	// Nothing is shown before the end, so a slow pipe need not cut a trace.
 	pipeline := options.Pipeline{Parser: parser.Options{FlushTimeout: time.Minute, KeepRaw: true}}
 	cmd := &cobra.Command{
@@ -55,7 +55,9 @@ what parse reads, and records that klogstitch wrote. Times are UTC.`,
 			if err != nil {
 				return usageError{err}
 			}
-			r, readErr := analyse(cmd, sourceOf(cmd, names, pipeline.Parser), window, redact.New(pipeline.Redact))
+			builder := summary.New(window)
+			builder.Redactor, builder.Cluster = redact.New(pipeline.Redact), cluster
+			r, readErr := analyse(cmd, sourceOf(cmd, names, pipeline.Parser), builder)
 			if readErr != nil && r.Input.Lines == 0 && !errors.Is(readErr, cloudlog.ErrSearchFailed) {
 				return readErr
 			}
@@ -72,17 +74,17 @@ what parse reads, and records that klogstitch wrote. Times are UTC.`,
 	cmd.Flags().StringVar(&format, "format", "text", "text, markdown (one screen, for a ticket), json or html")
 	cmd.Flags().StringVar(&since, "since", "", "Leave out what ended before this: 2026-07-07T11:16:00Z, 11:16, or 2h for two hours ago")
 	cmd.Flags().StringVar(&until, "until", "", "Leave out what began at or after this")
+	cmd.Flags().StringVar(&cluster, "cluster", "", "Take only the stored records with this cluster key")
 	timezone := slices.DeleteFunc(pipeline.ParserOptions(), func(o options.Option) bool { return o.Name != "timezone" })
 	bindOptions(cmd, timezone, []options.Option{pipeline.YearOption()}, pipeline.RedactOptions())
 	return cmd
 }
 
 // analyse reports on what could be read, even if it returns an error.
-func analyse(cmd *cobra.Command, source input.Source, window summary.Window, redactor *redact.Redactor) (*report.Report, error) {
+func analyse(cmd *cobra.Command, source input.Source, builder *summary.Builder) (*report.Report, error) {
 	bar := newProgressBar(cmd.ErrOrStderr())
 	defer bar.clear()
-	builder := summary.New(window)
-	builder.Redactor = redactor
+	redactor := builder.Redactor
 	source.Progress, source.WholeEntries = bar.update, true
 	// The report also shows the paths of files, and a folder may be named for its node's address.
 	source.Lacks = func(reason string) { builder.Lacks(string(redactor.Line([]byte(reason)))) }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"klogstitch.example/klogstitch/internal/derived"
 	"klogstitch.example/klogstitch/internal/input"
 	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/ship"
@@ -79,8 +80,10 @@ func (c *shipCommand) run(cmd *cobra.Command, names []string) error {
 		}
 		return nil
 	}
+	deriver := newDeriver(&c.pipeline, func(r *derived.Record) { shipper.AddDerived(sending, r) })
 	var inFile parser.Record
 	readErr := input.Read(cmd.Context(), source, func(r *parser.Record) error {
+		deriver.add(r)
 		// Ids go by the file, so that they outlast the rotation of the files before it.
 		inFile = *r
 		inFile.Stream = r.Origin
@@ -89,6 +92,7 @@ func (c *shipCommand) run(cmd *cobra.Command, names []string) error {
 		}
 		return nil
 	})
+	derivedErr := deriver.finish()
 	shipper.Flush(sending)
 	bar.clear()
 
@@ -102,7 +106,7 @@ func (c *shipCommand) run(cmd *cobra.Command, names []string) error {
 	} else if errors.Is(readErr, context.Canceled) {
 		readErr = interrupted
 	}
-	return errors.Join(readErr, to.Close(), shipper.Err(), summarize(warn, shipper.Totals()))
+	return errors.Join(readErr, derivedErr, to.Close(), shipper.Err(), summarize(warn, shipper.Totals()))
 }
 
 // checkNotAnInput keeps the file sink from appending to a log that is being read.

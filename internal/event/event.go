@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tinylib/msgp/msgp"
@@ -128,6 +129,25 @@ func (m *Member) Read(s []byte) (rest []byte, err error) {
 func (m *Member) Text() ([]byte, bool) {
 	text, _, ok := cutText(m.Value)
 	return text, ok
+}
+
+// TextAt returns the string under a path of keys, or nil.
+func TextAt(members []Member, path ...string) []byte {
+	i := slices.IndexFunc(members, func(m Member) bool { return string(m.Key) == path[0] })
+	if i < 0 {
+		return nil
+	}
+	if len(path) == 1 {
+		text, _ := members[i].Text()
+		return text
+	}
+	count, rest, err := msgp.ReadMapHeaderBytes(members[i].Value)
+	for m := new(Member); err == nil && count > 0; count-- {
+		if rest, err = m.Read(rest); err == nil && string(m.Key) == path[1] {
+			return TextAt([]Member{*m}, path[1:]...)
+		}
+	}
+	return nil
 }
 
 // SetText makes m a key with a string, encoded at the end of buffer, which it returns.

@@ -45,11 +45,29 @@ func (f *Filter) takeDeferred(tag []byte) []byte {
 	return d.events
 }
 
-// logDeferred is the last resort for records that cannot be emitted. It writes
+// appendOrphans is for the incident and usage records after a reload, until the next line. Their old input is gone,
+// and a wake-up on another might miss this filter. So they are appended as they are, and the earlier filters see them.
+func (f *Filter) appendOrphans(inputs Inputs) {
+	var orphans []Wakeup
+	input := inputs.Any()
+	f.mu.Lock()
+	if len(f.orphans) > 0 && input != 0 && inputs.CanAppend(input) {
+		orphans, f.orphans = f.orphans, nil
+	}
+	f.mu.Unlock()
+	for len(orphans) > 0 && inputs.Append(Wakeup{Input: input, Tag: orphans[0].Tag, Event: orphans[0].Event}) != Refused {
+		orphans = orphans[1:]
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.orphans = append(orphans, f.orphans...)
+}
+
+// logLost is the last resort for records that cannot be emitted. It writes
 // them whole: a message alone has no time, level or pod.
-func (f *Filter) logDeferred(tag string) {
+func (f *Filter) logLost(tag string, events []byte) {
 	var e event.Event
-	for events := f.takeDeferred([]byte(tag)); len(events) > 0; {
+	for len(events) > 0 {
 		var err error
 		if events, err = e.Read(events); err != nil {
 			return

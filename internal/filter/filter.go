@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"klogstitch.example/klogstitch/internal/event"
+	"klogstitch.example/klogstitch/internal/live"
 	"klogstitch.example/klogstitch/internal/metrics"
 	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/pipeline"
@@ -15,6 +16,9 @@ import (
 
 // Filter is one instance. It is safe for concurrent use.
 type Filter struct {
+	// Reloading tells a reload, which incidents outlive, from a stop. It may be nil.
+	Reloading func() bool
+
 	mu       sync.Mutex
 	config   options.Pipeline
 	pipeline *pipeline.Pipeline
@@ -27,6 +31,7 @@ type Filter struct {
 
 	deferred      map[string]*deferred // by tag
 	deferredBytes int
+	orphans       []Wakeup
 	token         token
 	schedule      schedule
 
@@ -57,6 +62,7 @@ func New(name string, properties map[string]string, log pipeline.Logger) (*Filte
 		return nil, err
 	}
 	f.pipeline = pipeline.New(&f.config, consumer{f}, f.recorder, log)
+	f.pipeline.JoinHub(live.Shared, name)
 	return f, nil
 }
 
@@ -75,8 +81,10 @@ func (f *Filter) Filter(dst []byte, call Call) (events []byte, pending bool) {
 	switch {
 	case call.InOutput:
 		f.flushInOutput()
+		f.tick(call.Now, false)
 	case call.Stopping:
 		f.pipeline.Flush()
+		f.tick(call.Now, true)
 	case woken && f.schedule.manyTagsDue:
 		f.pipeline.Expire(call.Now)
 	case woken: // another tag's input may be paused, and its trace must wait
@@ -93,11 +101,18 @@ func (f *Filter) Filter(dst []byte, call Call) (events []byte, pending bool) {
 	}
 	f.schedule.endCall(call.Tag, events[len(dst):])
 	f.tag, f.out.events, f.out.group = nil, nil, nil // these are the host's memory
-	return events, f.pending()
+	return events, f.pending(call.Stopping)
 }
 
-func (f *Filter) pending() bool {
-	return f.pipeline.Waiting() || len(f.deferred) > 0 || len(f.schedule.appending) > 0
+func (f *Filter) pending(stopping bool) bool {
+	return f.pipeline.Waiting() || len(f.deferred)+len(f.orphans)+len(f.schedule.appending) > 0 || f.pipeline.NeedsTicks() && !stopping
+}
+
+// tick leaves all to the next instance in a reload.
+func (f *Filter) tick(now time.Time, stopping bool) {
+	if reloading := stopping && f.Reloading != nil && f.Reloading(); f.pipeline.NeedsTicks() && !reloading {
+		f.pipeline.Tick(now, stopping)
+	}
 }
 
 // onlyEmptyGroups recognises what is left of groups whose lines are all pending.
@@ -143,8 +158,13 @@ func (f *Filter) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.pipeline.Flush()
+	f.tick(time.Now(), true)
+	f.pipeline.LeaveHub()
 	for tag := range f.deferred {
-		f.logDeferred(tag)
+		f.logLost(tag, f.takeDeferred([]byte(tag)))
+	}
+	for _, o := range f.orphans {
+		f.logLost(o.Tag, o.Event)
 	}
 	f.recorder.Close()
 }
@@ -155,6 +175,12 @@ type consumer struct{ *Filter }
 func (c consumer) Record(_ *parser.Record, origin *pipeline.Origin) {
 	if c.tag != nil && string(origin.Tag) == string(c.tag) {
 		c.out.writeRecord(origin)
+		return
+	}
+	if origin.Input == 0 && c.pipeline.NeedsTicks() {
+		var w chunkWriter
+		w.writeRecord(origin)
+		c.orphans = append(c.orphans, Wakeup{Tag: string(origin.Tag), Event: w.events})
 		return
 	}
 	d := c.deferred[string(origin.Tag)]

@@ -55,6 +55,8 @@ type input func(Wakeup) bool
 
 func (input) CanAppend(handle uintptr) bool { return handle == 7 }
 
+func (input) Any() uintptr { return 7 }
+
 func (in input) Append(w Wakeup) AppendResult {
 	if in(w) {
 		return Filtered

@@ -35,6 +35,8 @@ type Inputs interface {
 	// CanAppend reports whether this thread may append to an input. If not, it
 	// schedules a Wake on the thread that may. It is called with the Filter locked.
 	CanAppend(input uintptr) bool
+	// Any returns one of the host's inputs, or 0.
+	Any() uintptr
 	// Append may call Filter.Filter, and may block.
 	Append(Wakeup) AppendResult
 }
@@ -126,15 +128,19 @@ func (f *Filter) Wake(now time.Time, stopping bool, inputs Inputs) (pending bool
 			refusing[wakeup.Input] = result == Refused
 		}
 	}
+	f.appendOrphans(inputs)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.pending()
+	return f.pending(stopping)
 }
 
 // dueWakeups puts the tags that were tried least first.
 func (f *Filter) dueWakeups(now time.Time, stopping bool, inputs Inputs) (due []Wakeup) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if !stopping || !f.pipeline.Waiting() { // what is still pending belongs to the incidents
+		f.tick(now, stopping)
+	}
 	s := &f.schedule
 	needed, appendable := map[string]bool{}, map[uintptr]bool{}
 	isDue := func(tag string, input uintptr) bool {

@@ -18,6 +18,8 @@ type threadedInput struct{ queue []Wakeup }
 
 func (*threadedInput) CanAppend(uintptr) bool { return true }
 
+func (*threadedInput) Any() uintptr { return 0 }
+
 func (in *threadedInput) Append(w Wakeup) AppendResult {
 	in.queue = append(in.queue, w)
 	return Queued

@@ -34,7 +34,7 @@ type endpoint struct {
 	instances map[identity]*instance
 }
 
-type identity struct{ plugin, name, node string }
+type identity struct{ plugin, name, node, cluster string }
 
 // instance holds the series of one identity, across its Recorders.
 type instance struct {
@@ -43,6 +43,7 @@ type instance struct {
 	registry *prometheus.Registry // its own, so that it can be removed whole
 	health   *healthCollector
 	traffic  *traffic
+	gauges   gaugeCollector
 	users    int
 	leaves   int // tells the timer of the last leave from earlier ones
 }
@@ -166,14 +167,18 @@ func (s *endpointSet) registries(e *endpoint) (all prometheus.Gatherers) {
 
 func (e *endpoint) add(id identity) *instance {
 	labels := prometheus.Labels{"plugin": id.plugin, "name": id.name}
-	if id.node != "" {
-		labels["node"] = id.node
+	for name, value := range map[string]string{"node": id.node, "cluster": id.cluster} {
+		if value != "" {
+			labels[name] = value
+		}
 	}
 	in := &instance{
 		identity: id, endpoint: e, registry: prometheus.NewRegistry(),
 		health: newHealthCollector(labels), traffic: newTraffic(labels),
 	}
-	in.registry.MustRegister(append(in.traffic.collectors, in.health)...)
+	in.gauges.constant = prometheus.Labels{"plugin": id.plugin, "name": id.name}
+	in.gauges.current.Store(new([]Gauge))
+	in.registry.MustRegister(append(in.traffic.collectors, in.health, &in.gauges)...)
 	e.instances[id] = in
 	return in
 }

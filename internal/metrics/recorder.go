@@ -26,18 +26,14 @@ type Recorder struct {
 // "filter" or "output", and name tells the instance from others of its plugin.
 // Instances may share an address, and one that takes the name of an instance
 // just closed carries on its counters. An empty listen turns metrics off.
-// Of the added fields, node becomes a label, so that an alert can name it.
+// Of the added fields, node and cluster become labels, so that an alert can name them.
 func Start(listen, plugin, name string, added ...shape.Pair) (*Recorder, error) {
 	r := &Recorder{}
 	if listen == "" {
 		return r, nil
 	}
-	id := identity{plugin: plugin, name: strings.ToValidUTF8(name, "?")}
-	for _, field := range added {
-		if field.Name == "node" {
-			id.node = strings.ToValidUTF8(field.Value, "?")
-		}
-	}
+	fields := shape.Config{Added: added}
+	id := identity{plugin, strings.ToValidUTF8(name, "?"), fields.Value("node"), fields.Value("cluster")}
 	var err error
 	r.instance, err = endpoints.join(listen, id, &r.Health)
 	if err != nil {

@@ -23,10 +23,13 @@ var (
 	etcdBuckets    = append([]float64{0.25}, requestBuckets...)
 )
 
+// entryTypes are the types of the records that lines give.
+var entryTypes = options.RecordTypes[:slices.Index(options.RecordTypes, options.TypeIncident)]
+
 type traffic struct {
 	family
 
-	entries    []prometheus.Counter // in the order of options.RecordTypes
+	entries    []prometheus.Counter // in the order of entryTypes
 	conditions []prometheus.Counter // in the order of kube.Conditions
 	timeouts   prometheus.Counter
 	etcdErrors prometheus.Counter
@@ -46,7 +49,7 @@ func newTraffic(constant prometheus.Labels) *traffic {
 	t := &traffic{family: family{constant: constant}}
 	// Series with known labels start at 0, so that increase() sees their first event.
 	entries := t.counter("klogstitch_entries_total", "Records that the log gave, by type.", "record_type")
-	for _, recordType := range options.RecordTypes {
+	for _, recordType := range entryTypes {
 		t.entries = append(t.entries, entries.WithLabelValues(string(recordType)))
 	}
 	conditions := t.counter("klogstitch_conditions_total", "Lines that state a trouble, by its class.", "condition")
@@ -74,7 +77,7 @@ func newTraffic(constant prometheus.Labels) *traffic {
 }
 
 func (t *traffic) observe(r *parser.Record) {
-	if i := slices.Index(options.RecordTypes, r.Type); i >= 0 {
+	if i := slices.Index(entryTypes, r.Type); i >= 0 {
 		t.entries[i].Inc()
 	}
 	if r.Webhook.Duplicate {

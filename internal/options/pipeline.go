@@ -21,6 +21,8 @@ type Pipeline struct {
 	StreamKeys    []string
 	RecordTypes   []parser.Type // nil for all
 	MinLatency    time.Duration
+	Incidents     bool
+	UsageInterval time.Duration
 	MetricsListen string
 	Shape         shape.Config
 	Redact        redact.Config
@@ -29,16 +31,23 @@ type Pipeline struct {
 	LogTime       bool // event_time is log
 }
 
+// The types of the records that no line gives.
+const TypeIncident, TypeUsage parser.Type = "incident", "usage"
+
 // RecordTypes lists every record type.
 var RecordTypes = []parser.Type{
 	parser.TypeTrace, parser.TypeWebhook, parser.TypeRequest, parser.TypeAudit, parser.TypeTimeout,
-	parser.TypeEtcdClient, parser.TypeStack, parser.TypeLog, parser.TypeText,
+	parser.TypeEtcdClient, parser.TypeStack, parser.TypeLog, parser.TypeText, TypeIncident, TypeUsage,
 }
 
 // Keeps reports whether r is emitted.
 func (p *Pipeline) Keeps(r *parser.Record) bool {
-	return (p.RecordTypes == nil || slices.Contains(p.RecordTypes, r.Type)) &&
-		(p.MinLatency == 0 || p.passesMinLatency(r))
+	return p.KeepsType(r.Type) && (p.MinLatency == 0 || p.passesMinLatency(r))
+}
+
+// KeepsType reports whether record_types has a type.
+func (p *Pipeline) KeepsType(t parser.Type) bool {
+	return p.RecordTypes == nil || slices.Contains(p.RecordTypes, t)
 }
 
 // passesMinLatency is true of a record whose latency is not known. Of audit
@@ -83,6 +92,11 @@ func (p *Pipeline) RecordOptions() []Option {
 			Name: "min_latency", Default: "0", Value: Duration(&p.MinLatency, 0),
 			Help: "Leave out traces, requests and audit events faster than this",
 		},
+		{Name: "incidents", Default: "off", Value: Bool(&p.Incidents), Help: "Emit incident records: what is wrong, where, and who did it"},
+		{
+			Name: "usage_interval", Default: "0", Value: interval(&p.UsageInterval),
+			Help: "Emit usage records, which count the audit log's requests by client, for each such period",
+		},
 	}, p.shapeOptions(), p.RedactOptions())
 }
 
@@ -116,6 +130,13 @@ func (p *Pipeline) YearOption() Option {
 		Name: "year", Value: Int(&p.Parser.Year, 1970, 2200),
 		Help: "The year in which the log starts, where it does not tell (default: the nearest past year)",
 	}
+}
+
+func interval(target *time.Duration) Value {
+	duration := Duration(target, 0)
+	return Value{duration.Kind, "0, or a duration from 1s to 24h, such as 1m", func(text string) bool {
+		return duration.Parse(text) && (*target == 0 || time.Second <= *target && *target <= 24*time.Hour)
+	}}
 }
 
 func recordTypes(target *[]parser.Type) Value {

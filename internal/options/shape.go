@@ -58,8 +58,8 @@ func (p *Pipeline) redactions() Value {
 // NeededParser is Parser, less the work whose result nothing would use.
 func (p *Pipeline) NeededParser() parser.Options {
 	opts := p.Parser
-	written := p.RecordTypes == nil || slices.Contains(p.RecordTypes, parser.TypeTrace)
-	opts.BareTraces = p.MetricsListen == "" && (!written || !p.Shape.Fields.NeedsSteps() && !p.Redact.IsOn())
+	needsSteps := p.KeepsType(parser.TypeTrace) && (p.Shape.Fields.NeedsSteps() || p.Redact.IsOn())
+	opts.BareTraces = p.MetricsListen == "" && !p.Incidents && !needsSteps
 	opts.KeepRaw = opts.KeepRaw || p.PreserveKey
 	return opts
 }

@@ -24,7 +24,7 @@ func startWith(t testing.TB, to sink.Sink, settings map[string]string) *Output {
 	if err := options.LoadProperties(config.PluginOptions(), settings); err != nil {
 		t.Fatal(err)
 	}
-	return start(&config, to, testTimeout, new(metrics.Recorder), new(eventtest.Log))
+	return start("test", &config, to, testTimeout, new(metrics.Recorder), new(eventtest.Log))
 }
 
 // watcher is a sink that only shows its documents.

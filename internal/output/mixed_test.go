@@ -44,7 +44,7 @@ var plugins = map[string]func(t *testing.T, properties map[string]string, chunks
 			t.Fatal(err)
 		}
 		back := &backEnd{ids: map[string]bool{}}
-		o := start(&config, back, testTimeout, new(metrics.Recorder), new(eventtest.Log))
+		o := start("test", &config, back, testTimeout, new(metrics.Recorder), new(eventtest.Log))
 		for _, chunk := range chunks {
 			o.Flush(pipeline.Chunk{Tag: []byte("a"), Events: chunk}, 1)
 		}

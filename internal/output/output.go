@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"klogstitch.example/klogstitch/internal/live"
 	"klogstitch.example/klogstitch/internal/metrics"
 	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/pipeline"
@@ -19,6 +20,9 @@ import (
 
 // Output is one instance. It is safe for concurrent use.
 type Output struct {
+	// Reloading tells a reload, which incidents outlive, from a stop. It may be nil.
+	Reloading func() bool
+
 	config   *options.Pipeline
 	sink     sink.Sink
 	recorder *metrics.Recorder
@@ -67,10 +71,10 @@ func Start(name string, properties map[string]string, log pipeline.Logger) (*Out
 		destination.Close()
 		return nil, err
 	}
-	return start(&config, destination, sinkConfig.Timeout, recorder, log), nil
+	return start(name, &config, destination, sinkConfig.Timeout, recorder, log), nil
 }
 
-func start(config *options.Pipeline, destination sink.Sink, timeout time.Duration, recorder *metrics.Recorder, log pipeline.Logger) *Output {
+func start(name string, config *options.Pipeline, destination sink.Sink, timeout time.Duration, recorder *metrics.Recorder, log pipeline.Logger) *Output {
 	o := &Output{
 		config: config, sink: destination, recorder: recorder, log: log,
 		documents: documents{sink: destination},
@@ -79,6 +83,8 @@ func start(config *options.Pipeline, destination sink.Sink, timeout time.Duratio
 		wake:      make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	o.pipeline = pipeline.New(config, &o.documents, recorder, log)
+	o.pipeline.JoinHub(live.Shared, name)
+	o.wake <- struct{}{} // an incident may have outlived a reload
 	var ctx context.Context
 	ctx, o.stop = context.WithCancel(context.Background())
 	go o.runTimer(ctx)

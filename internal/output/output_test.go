@@ -104,7 +104,7 @@ func newFixture(t *testing.T) *fixture {
 		t.Fatal(err)
 	}
 	r := &fixture{back: &backEnd{ids: map[string]bool{}}}
-	r.Output = start(&config, r.back, testTimeout, new(metrics.Recorder), &r.log)
+	r.Output = start("test", &config, r.back, testTimeout, new(metrics.Recorder), &r.log)
 	return r
 }
 

@@ -27,7 +27,7 @@ func (o *Output) runTimer(ctx context.Context) {
 			return
 		case <-o.wake:
 		}
-		for waiting := true; waiting; waiting = o.sendBacklog(ctx, o.takeDue) {
+		for waiting := true; waiting; waiting = o.sendBacklog(ctx, o.takeDue) || o.pipeline.NeedsTicks() {
 			select {
 			case <-ctx.Done():
 				return
@@ -43,6 +43,7 @@ func (o *Output) takeDue() []backlogItem {
 	if o.clock.mayExpire() {
 		o.emitToBacklog(func() { o.pipeline.Expire(o.clock.now()) })
 	}
+	o.tick(false)
 	switch now := time.Now(); {
 	case !o.breaker.isOpen() && len(o.backlog.items) > older: // alone, since an older record may always fail
 		return o.backlog.takeRange(older, len(o.backlog.items))
@@ -52,6 +53,13 @@ func (o *Output) takeDue() []backlogItem {
 		return o.backlog.takeAll()
 	}
 	return nil
+}
+
+// tick goes by the wall clock: incidents go on during an outage, and their records wait in the backlog.
+func (o *Output) tick(final bool) {
+	if o.pipeline.NeedsTicks() {
+		o.emitToBacklog(func() { o.pipeline.Tick(time.Now(), final) })
+	}
 }
 
 func (o *Output) emitToBacklog(emit func()) {
@@ -107,6 +115,8 @@ func (o *Output) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	o.emitToBacklog(o.pipeline.Flush)
+	o.tick(o.Reloading == nil || !o.Reloading())
+	o.pipeline.LeaveHub()
 	for try := 1; o.sendBacklog(ctx, o.backlog.takeAll) && try < lastAttempts && ctx.Err() == nil; try++ {
 		time.Sleep(time.Duration(try) * tickInterval)
 	}

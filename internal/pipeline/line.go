@@ -116,12 +116,3 @@ func indexOf(e *event.Event, key string) int {
 	}
 	return -1
 }
-
-// textOf returns nil unless e has a string under key.
-func textOf(e *event.Event, key string) []byte {
-	if i := indexOf(e, key); i >= 0 {
-		text, _ := e.Members[i].Text()
-		return text
-	}
-	return nil
-}

@@ -43,10 +43,10 @@ func (p *Pipeline) rebuildParsed(e *event.Event) bool {
 	case nested && isAuditEvent(e): // beside its own keys, our fields would clash with them
 		p.rebuild(e, func(key string) bool { return slices.Contains(auditKeys, key) })
 		return true
-	case textOf(e, "msg") == nil || !isParsedEntry(e):
+	case event.TextAt(e.Members, "msg") == nil || !isParsedEntry(e):
 		return false
 	}
-	message := textOf(e, "msg")
+	message := event.TextAt(e.Members, "msg")
 	ownKeys, known := keysByMessage[string(message)]
 	known = known || bytes.HasPrefix(message, []byte("Trace["))
 	isOwn := func(key string) bool { return slices.Contains(entryKeys, key) || slices.Contains(ownKeys, key) }
@@ -74,12 +74,12 @@ func (p *Pipeline) rebuild(e *event.Event, takes func(key string) bool) {
 }
 
 func isAuditEvent(e *event.Event) bool {
-	return string(textOf(e, "kind")) == "Event" && bytes.HasPrefix(textOf(e, "apiVersion"), []byte("audit.k8s.io/"))
+	return string(event.TextAt(e.Members, "kind")) == "Event" && bytes.HasPrefix(event.TextAt(e.Members, "apiVersion"), []byte("audit.k8s.io/"))
 }
 
 // isParsedEntry asks for what the parser does: any program's JSON may have a msg.
 func isParsedEntry(e *event.Event) bool {
-	caller := textOf(e, "caller")
+	caller := event.TextAt(e.Members, "caller")
 	return (indexOf(e, "ts") >= 0 || bytes.Contains(caller, []byte(".go:"))) &&
 		(caller != nil || indexOf(e, "v") >= 0 || indexOf(e, "err") >= 0)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"klogstitch.example/klogstitch/internal/event"
+	"klogstitch.example/klogstitch/internal/live"
 	"klogstitch.example/klogstitch/internal/metrics"
 	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/redact"
@@ -48,6 +49,8 @@ type Pipeline struct {
 	parser   *parser.Parser
 	redactor *redact.Redactor // nil for none
 	shaper   *shape.Shaper
+	live     *live.Instance // nil for none
+	wall     time.Time      // when the current call began; the parser's own time may stand still
 
 	event   event.Event // the current one, less its line
 	logKey  []byte
@@ -80,6 +83,7 @@ func (p *Pipeline) newParser() *parser.Parser { return parser.New(p.config.Neede
 func (p *Pipeline) Process(chunk Chunk, now time.Time) (unread []byte) {
 	defer p.publish()
 	defer p.leaveChunk()
+	p.wall = time.Now()
 	p.enterGroup(nil)
 	for events, done := chunk.Events, false; ; {
 		if events, done = p.processUntilPanic(&chunk, events, now); done {
@@ -155,6 +159,10 @@ func (p *Pipeline) processEvent(chunk *Chunk, now time.Time) {
 func (p *Pipeline) enterGroup(marker []byte) { p.group, p.line.Stream = marker, p.line.Stream[:0] }
 
 func (p *Pipeline) emit(r *parser.Record) {
+	if p.live != nil {
+		o := p.readOrigin(r.Stream, r.Origin)
+		p.live.Observe(r, o.Tag, o.Members, p.wall)
+	}
 	if !p.config.Keeps(r) {
 		p.leaveOut(r)
 		return
@@ -217,6 +225,7 @@ func (p *Pipeline) Overdue(now time.Time) iter.Seq[*Origin] {
 }
 
 func (p *Pipeline) guarded(release func()) {
+	p.wall = time.Now()
 	defer p.publish()
 	defer func() {
 		if cause := recover(); cause != nil {

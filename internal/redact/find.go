@@ -77,6 +77,11 @@ func (x *Redactor) findAfter(word, before, after []byte) {
 			x.addUser(scan.Until(scan.Until(bareValue(name), '/'), '?'))
 		}
 		x.addUser(nameAfterResource(after))
+		if victims, ok := scan.CutPrefix(after, `":[{`); ok && scan.HasPrefix(victims, `"name":"`) { // of an incident record
+			for name := range bytes.SplitSeq(scan.Until(victims[:min(len(victims), 10*maxValue)], ']'), []byte(`"name"`)) {
+				x.addUser(valueAfter(name))
+			}
+		}
 	case "as": // whom a user impersonates; without a quote it is a media type's
 		if scan.HasPrefix(after, "=") && quoteSize(after[1:]) > 0 {
 			x.addUser(valueAfter(after))

@@ -7,6 +7,7 @@
 package redact
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -29,6 +30,14 @@ type Config struct {
 
 // IsOn reports whether anything is redacted.
 func (c Config) IsOn() bool { return c != Config{Key: c.Key} }
+
+// Or returns a Config that redacts what either does, with the first key.
+func (c Config) Or(d Config) Config {
+	return Config{
+		c.AuditObjects || d.AuditObjects, c.ClientIP || d.ClientIP, c.SecretNames || d.SecretNames,
+		c.URLQuery || d.URLQuery, c.Usernames || d.Usernames, cmp.Or(c.Key, d.Key),
+	}
+}
 
 // ownValues are the fields that never hold a user's or a Secret's name, even
 // where a Secret is named like its namespace.

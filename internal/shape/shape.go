@@ -22,6 +22,14 @@ type Config struct {
 // Pair is a key with a fixed value.
 type Pair struct{ Name, Value string }
 
+// Value returns "" unless add_fields has this name.
+func (c *Config) Value(name string) string {
+	if i := slices.IndexFunc(c.Added, func(p Pair) bool { return p.Name == name }); i >= 0 {
+		return c.Added[i].Value
+	}
+	return ""
+}
+
 // IsDefault reports whether records are written as the parser gives them.
 func (c *Config) IsDefault() bool {
 	return c.Fields == Selection{} && len(c.Added) == 0 && c.NestUnder == ""
@@ -85,6 +93,18 @@ func (s *Shaper) Shape(r *parser.Record, keys []event.Member, wrapper Wrapper) *
 			d.added = append(d.added, *m)
 		}
 	}
+	return d
+}
+
+// ShapeOwn is Shape for a record that no line gave, with a member that is no field of parser.Record.
+// Of its keys, it leaves out those that add_fields writes anyway.
+func (s *Shaper) ShapeOwn(r *parser.Record, own event.Member, keys []event.Member) *Document {
+	keys = slices.DeleteFunc(slices.Clone(keys), func(m event.Member) bool {
+		text, _ := m.Text()
+		return s.config.Value(string(m.Key)) == string(text)
+	})
+	d := s.Shape(r, keys, Wrapper{})
+	d.added = append(slices.DeleteFunc(d.added, func(m event.Member) bool { return string(m.Key) == string(own.Key) }), own)
 	return d
 }
 

@@ -7,6 +7,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
+	"klogstitch.example/klogstitch/internal/derived"
 	"klogstitch.example/klogstitch/internal/encode"
 	"klogstitch.example/klogstitch/internal/ndjson"
 	"klogstitch.example/klogstitch/internal/redact"
@@ -95,6 +98,17 @@ func (s *Shipper) Add(ctx context.Context, parsed *parser.Record) {
 	}
 }
 
+// AddDerived takes a record that no line gave. Its content is its id, so a second run stores no second copy.
+func (s *Shipper) AddDerived(ctx context.Context, r *derived.Record) {
+	shaped := s.shaper.ShapeOwn(&r.Record, r.Own, r.Keys)
+	doc := sink.Document{Time: r.Time, Tag: []byte(tag), JSON: shaped.AppendJSON(nil, r.Time), Record: shaped.Record, NestedUnder: shaped.NestedUnder, Shaped: shaped}
+	doc.ID = xxh3.Hash128(doc.JSON).Bytes()
+	s.queue(&doc)
+	if len(s.encoded) >= sendBytes {
+		s.send(ctx)
+	}
+}
+
 // Idle is Flush for a pause in the input: lines that wait for a time wait a little longer.
 func (s *Shipper) Idle(ctx context.Context) {
 	if len(s.file.held) > 0 && time.Since(s.file.heldSince) >= maxHeldTime {
@@ -135,6 +149,10 @@ func (s *Shipper) encode(r *record, id sink.ID) {
 	}
 	doc.Tag = append(doc.Tag[:0], tag...)
 	s.fill(doc, r)
+	s.queue(doc)
+}
+
+func (s *Shipper) queue(doc *sink.Document) {
 	switch encoded := s.sink.Encode(s.encoded, doc); {
 	case len(encoded) == len(s.encoded):
 		s.totals.LeftOut++

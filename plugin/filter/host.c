@@ -18,6 +18,7 @@ WEAK int flb_input_log_append(struct flb_input_instance *ins, const char *tag, s
 WEAK void flb_log_print(int type, const char *file, int line, const char *fmt, ...);
 WEAK const char *flb_filter_name(struct flb_filter_instance *ins);
 WEAK void *flb_output_get_instance(struct flb_config *config, int id);
+WEAK void *flb_input_get_instance(struct flb_config *config, int id);
 WEAK void flb_input_chunk_ring_buffer_collector(struct flb_config *config, void *data);
 WEAK void *flb_engine_evl_get(void);
 WEAK void *flb_input_event_loop_get(struct flb_input_instance *ins);
@@ -69,6 +70,11 @@ int host_start_timer(int ms, void (*tick)(struct flb_config *, void *), void *da
 int host_append(uintptr_t input, const char *tag, size_t tag_len, const void *events, size_t size)
 {
     return flb_input_log_append((struct flb_input_instance *) input, tag, tag_len, events, size);
+}
+
+uintptr_t host_first_input(struct flb_config *config)
+{
+    return flb_input_get_instance ? (uintptr_t) flb_input_get_instance(config, 0) : 0;
 }
 
 /* An output's processor gets that output where others get their input. */

@@ -55,6 +55,7 @@ const char *host_property(struct flb_filter_instance *ins, const char *key);
 void host_set_context(struct flb_filter_instance *ins, void *context);
 int host_start_timer(int ms, void (*tick)(struct flb_config *, void *), void *data);
 int host_append(uintptr_t input, const char *tag, size_t tag_len, const void *events, size_t size);
+uintptr_t host_first_input(struct flb_config *config);
 int host_is_output(struct flb_config *config, const void *instance);
 void host_collect_queued(struct flb_config *config);
 int host_on_input_thread(uintptr_t input);

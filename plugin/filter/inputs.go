@@ -26,6 +26,8 @@ func (in inputs) CanAppend(input uintptr) bool {
 	return false
 }
 
+func (in inputs) Any() uintptr { return uintptr(C.host_first_input(in.instance.config)) }
+
 func (inputs) Append(w filter.Wakeup) filter.AppendResult {
 	tag, event := C.CString(w.Tag), C.CBytes(w.Event)
 	defer C.free(unsafe.Pointer(tag))

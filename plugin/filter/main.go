@@ -32,6 +32,7 @@ import (
 	"klogstitch.example/klogstitch/internal/pipeline"
 	"klogstitch.example/klogstitch/plugin/internal/goruntime"
 	"klogstitch.example/klogstitch/plugin/internal/properties"
+	"klogstitch.example/klogstitch/plugin/internal/reload"
 )
 
 // instance outlives its filter, since an input's thread may call during the stop.
@@ -56,6 +57,7 @@ func klogstitchStart(ins *C.struct_flb_filter_instance, state *C.struct_instance
 		log.Error(err.Error())
 		return 0
 	}
+	f.Reloading = reload.InProgress
 	self := &instance{log: log, inputs: inputs{state}}
 	self.filter.Store(f)
 	return C.uintptr_t(cgo.NewHandle(self))

@@ -55,6 +55,7 @@ static int init(struct flb_filter_instance *ins, struct flb_config *config, void
     if (!self->filter) {
         return -1;
     }
+    self->pending_calls = 1; /* an incident may have outlived a reload */
     add_instance(self);
     self->knows_events = install_stop_hook(config, ready_to_stop);
     if (!self->knows_events) {

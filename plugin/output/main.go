@@ -23,6 +23,7 @@ import (
 	"klogstitch.example/klogstitch/internal/pipeline"
 	"klogstitch.example/klogstitch/plugin/internal/goruntime"
 	"klogstitch.example/klogstitch/plugin/internal/properties"
+	"klogstitch.example/klogstitch/plugin/internal/reload"
 )
 
 type instance struct {
@@ -60,6 +61,7 @@ func FLBPluginInit(plugin unsafe.Pointer) (status int) {
 		names.Delete(log)
 		return flb.FLB_ERROR
 	}
+	out.Reloading = reload.InProgress
 	flb.FLBPluginSetContext(plugin, &instance{out, log})
 	return flb.FLB_OK
 }
