@@ -32,7 +32,7 @@ func TestMarkdownAndTextOpenWithOneTimeline(t *testing.T) {
 		}
 	}
 	f(10, []string{"Cause: queue", "Audit log: 27 events", "etcd's log: 16 lines", "users batch (27)", "Next: Compact and defragment", "Add `-v=3`"}, reportNodes+"v1.33")
-	f(12, []string{"Servers: `v1.33`", "Servers: `v1.34`", " lesser findings, "}, reportNodes+"v1.33", reportNodes+"v1.34")
+	f(12, []string{"Servers: `v1.33`", "Servers: `v1.34`", " more findings, "}, reportNodes+"v1.33", reportNodes+"v1.34")
 }
 
 func TestMarkdownKeepsTheLogsTextInCode(t *testing.T) {

@@ -13,12 +13,24 @@ import (
 // timelineFindings is how many findings the short timeline has, to fit one screen.
 const timelineFindings = 12
 
-// Timeline returns the worst findings in time order, after those about the
-// input, which have no time. The sentence counts the others, if there are any.
+// Timeline returns the worst finding of each cause, and as many of the next worst as fit, in time
+// order after those about the input, which have no time. The sentence counts the others, if there are any.
 func Timeline(r *report.Report) (findings []report.Finding, leftOut string) {
-	findings = slices.Clone(r.Findings[:min(len(r.Findings), timelineFindings)])
+	var repeats []report.Finding
+	seen := map[string]bool{}
+	for _, f := range r.Findings {
+		cause := cmp.Or(Cause(f), string(f.Kind))
+		if seen[cause] {
+			repeats = append(repeats, f)
+		} else {
+			findings = append(findings, f)
+		}
+		seen[cause] = true
+	}
+	ranked := append(findings, repeats...)
+	findings = ranked[:min(len(ranked), timelineFindings)]
 	slices.SortStableFunc(findings, func(a, b report.Finding) int { return a.Start.Compare(b.Start) })
-	rest := r.Findings[len(findings):]
+	rest := ranked[len(findings):]
 	if len(rest) == 0 {
 		return findings, ""
 	}
@@ -26,7 +38,7 @@ func Timeline(r *report.Report) (findings []report.Finding, leftOut string) {
 	for _, f := range rest {
 		period.Widen(f.Period)
 	}
-	return findings, "And " + Plural(len(rest), "lesser finding") + ", " + Period(period) + "."
+	return findings, "And " + Plural(len(rest), "more finding") + ", " + Period(period) + "."
 }
 
 // Fact is a value with its label.

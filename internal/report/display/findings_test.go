@@ -2,6 +2,7 @@ package display
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,10 +19,38 @@ func TestTimelineHasTheWorstInTimeOrder(t *testing.T) {
 	for _, f := range findings {
 		ids = append(ids, f.ID)
 	}
-	const want = "[1 12 11 10 9 8 7 6 5 4 3 2] And 2 lesser findings, 2026-07-07 11:16:00 to 11:17:00 UTC."
+	const want = "[1 12 11 10 9 8 7 6 5 4 3 2] And 2 more findings, 2026-07-07 11:16:00 to 11:17:00 UTC."
 	if got := fmt.Sprint(ids, " ", leftOut); got != want || r.Findings[1].ID != 2 {
 		t.Errorf("got %s, want %s, and the report's own order kept", got, want)
 	}
+}
+
+func TestTimelineHasEachCauseBeforeASecondOfAny(t *testing.T) {
+	f := func(want string, findings ...[]report.Finding) {
+		t.Helper()
+		r := report.Report{Findings: slices.Concat(findings...)}
+		for i := range r.Findings {
+			r.Findings[i].ID = i + 1
+			r.Findings[i].Period = report.Instant(time.Date(2026, 7, 7, 11, i, 0, 0, time.UTC))
+		}
+		shown, leftOut := Timeline(&r)
+		var ids []int
+		for _, f := range shown {
+			ids = append(ids, f.ID)
+		}
+		if got := fmt.Sprint(ids, " ", leftOut); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	stalls := slices.Repeat([]report.Finding{{Kind: report.KindStorageStall, Cause: report.Storage}}, 13)
+	webhooks := slices.Repeat([]report.Finding{{Kind: report.KindWebhook, Cause: report.Admission}}, 2)
+	f("[1 2 3 4 5 6 7 8 9 10 11 14] And 3 more findings, 2026-07-07 11:11:00 to 11:14:00 UTC.", stalls, webhooks)
+	// What has no cause goes by its conditions, or else by its kind.
+	f("[1 2 3 4 5 6 7 8 14 15 16 18] And 6 more findings, 2026-07-07 11:08:00 to 11:16:00 UTC.", stalls, []report.Finding{
+		{Kind: report.KindCondition, Conditions: []string{"aggregated_api_down"}},
+		{Kind: report.KindCondition, Conditions: []string{"certificate_expired"}},
+		{Kind: report.KindRestart}, {Kind: report.KindRestart}, {Kind: report.KindCrash},
+	})
 }
 
 func TestServersGetShortNames(t *testing.T) {
