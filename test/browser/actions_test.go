@@ -7,17 +7,15 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
-
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/chromedp"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder to save pictures of the pages in")
 
-func (b tab) do(actions ...chromedp.Action[chromedp.Void]) {
+func (b tab) must(err error) {
 	b.t.Helper()
-	if err := chromedp.Do(b.ctx, actions...); err != nil {
+	if err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -29,7 +27,7 @@ func (b tab) eval(expression string) string {
 		const column = (table, name) => all(table + " tbody > tr:not(.opened)").map((tr) => tr.cells[texts(table + " th").indexOf(name)].textContent);
 		const inView = (node, box = node.getBoundingClientRect()) =>
 			box.width > 0 && box.left >= 0 && box.right <= innerWidth && box.top >= -1 && box.bottom <= innerHeight;`
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("{"+helpers+"String("+expression+")}"))
+	value, err := b.driver.evaluate("{" + helpers + "String(" + expression + ")}")
 	if err != nil {
 		b.t.Fatalf("%s: %v", expression, err)
 	}
@@ -52,16 +50,13 @@ func (b tab) want(expression, want string) {
 func (b tab) keys(selector, keys string) {
 	b.t.Helper()
 	b.want("(one(`"+selector+"`).focus(), document.activeElement === one(`"+selector+"`))", "true")
-	b.do(chromedp.KeyEvent(keys))
+	b.press(keys)
 }
 
-// enter presses Enter as a keyboard does. KeyEvent sends the character apart, so
-// it arrives even if the page took the key and moved the focus.
-func (b tab) enter() {
+func (b tab) press(keys string) {
 	b.t.Helper()
-	press := input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Code: "Enter", Text: "\r"}
-	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, press); err != nil {
-		b.t.Fatal(err)
+	for _, key := range keys {
+		b.must(b.driver.press(key, false))
 	}
 }
 
@@ -76,52 +71,50 @@ func (b tab) middle(selector string) (x, y float64) {
 func (b tab) number(expression string) float64 {
 	b.t.Helper()
 	n, err := strconv.ParseFloat(b.eval(expression), 64)
-	if err != nil {
-		b.t.Fatal(err)
-	}
+	b.must(err)
 	return n
 }
 
 func (b tab) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.MouseClickXY(b.middle(selector)))
+	b.clickAt(b.middle(selector))
 }
 
-func (b tab) drag(from, to, y float64, modifiers ...chromedp.Modifier) {
+func (b tab) clickAt(x, y float64) {
 	b.t.Helper()
-	held := []chromedp.MouseOption{chromedp.ButtonLeft, chromedp.ButtonModifiers(modifiers...)}
-	b.do(chromedp.MouseEvent("mousePressed", from, y, held...), chromedp.MouseEvent("mouseMoved", to, y, held...),
-		chromedp.MouseEvent("mouseReleased", to, y, held...))
+	b.drag(x, x, y)
+}
+
+func (b tab) drag(from, to, y float64) {
+	b.t.Helper()
+	b.must(b.driver.drag(from, to, y, false))
 }
 
 // filter pastes a query over what the filter of the slow requests holds.
 func (b tab) filter(query string) {
 	b.t.Helper()
-	b.eval(`(one("#requests input").focus(), one("#requests input").select())`)
-	if _, err := chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: query}); err != nil {
-		b.t.Fatal(err)
-	}
+	b.want(`(one("#requests input").focus(), one("#requests input").select(), document.execCommand("insertText", false, `+strconv.Quote(query)+`))`, "true")
 }
 
 // open loads the page anew, as from a link that ends in the fragment.
 func (b tab) open(fragment string) {
 	b.t.Helper()
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(b.url+fragment))
+	b.must(b.driver.navigate("about:blank"))
+	b.must(b.driver.navigate(b.url + fragment))
 }
 
-// save keeps a picture for people to look at, if -screenshots asks for it.
-func (b tab) save(name string, take chromedp.Action[[]byte]) {
+// save keeps a file for people to look at, if -screenshots asks for it.
+func (b tab) save(name string, take func() ([]byte, error)) {
 	b.t.Helper()
 	if *screenshots == "" {
 		return
 	}
-	content, err := chromedp.Run(b.ctx, take)
-	if err == nil {
-		err = os.WriteFile(filepath.Join(*screenshots, name), content, 0o644)
+	if _, browser, ok := strings.Cut(b.t.Name(), "/"); ok {
+		name = browser + "-" + name
 	}
-	if err != nil {
-		b.t.Fatal(err)
-	}
+	content, err := take()
+	b.must(err)
+	b.must(os.WriteFile(filepath.Join(*screenshots, name), content, 0o644))
 }
 
-func (b tab) picture(name string) { b.save(name+".png", chromedp.FullScreenshot(100)) }
+func (b tab) picture(name string) { b.save(name+".png", b.driver.screenshot) }

@@ -21,49 +21,38 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// scripts share one scope, in this order.
-var scripts = []string{
-	"dom.js", "selection.js", "findings.js", "table.js", "waterfall.js", "requests.js", "marks.js", "chart.js", "timeline.js", "main.js",
-}
-
 // Write writes r as a whole HTML document.
 func Write(w io.Writer, r *report.Report) error {
 	funcs := template.FuncMap{"facts": display.Facts, "evidence": display.Evidence, "isCommand": display.IsCommand}
-	layout, err := template.New("page.html").Funcs(funcs).ParseFS(assets, "assets/page.html")
-	if err != nil {
-		return err
-	}
-	style, err := join("page.css", "print.css")
-	if err != nil {
-		return err
-	}
-	script, err := join(scripts...)
-	if err != nil {
-		return err
-	}
+	layout := template.Must(template.New("page").Funcs(funcs).Parse(join("page.html")))
+	style := join("page.css", "print.css")
+	// The scripts share one scope, in this order.
+	script := join("dom.js", "places.js", "selection.js", "findings.js", "table.js", "waterfall.js", "requests.js", "marks.js", "chart.js", "timeline.js", "main.js")
 	tables := display.Tables(r)
 	if len(r.SlowRequests) > 0 {
 		afterStalls := min(len(r.Stalls), 1)
 		tables = slices.Insert(tables, afterStalls, display.Requests(r))
 	}
+	hasTime := func(f report.Finding) bool { return !f.Start.IsZero() }
 	return layout.Execute(w, map[string]any{
 		"Report": r, "Scope": display.Scope(r), "Notes": display.Notes(r), "Tables": tables, "Servers": display.ServersOf(r),
-		"Style": template.CSS(style), "Script": template.JS(script),
+		"Timeline": len(r.Timeline.Buckets) > 0 || slices.ContainsFunc(r.Findings, hasTime),
+		"Style":    template.CSS(style), "Script": template.JS(script),
 		"Policy": "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + digest(style) + "; script-src " + digest(script),
 	})
 }
 
-func join(names ...string) (string, error) {
+func join(names ...string) string {
 	var all []byte
 	for _, name := range names {
 		content, err := assets.ReadFile("assets/" + name)
 		if err != nil {
-			return "", err
+			panic(err) // a name that was not embedded
 		}
 		all = append(all, content...)
 	}
 	// A browser hashes the text after it has made line ends LF.
-	return strings.ReplaceAll(string(all), "\r\n", "\n"), nil
+	return strings.ReplaceAll(string(all), "\r\n", "\n")
 }
 
 func digest(content string) string {

@@ -1,6 +1,7 @@
 // Drawing the timeline: latency by cause above, and the lanes below.
 
 /** @typedef {[from: number, to: number]} Range In Unix milliseconds. */
+/** @typedef {{mark?: Mark, stall?: Item}} Target What a pointer is over. */
 
 const shapes = {
   storage: "M-1,0a1,1 0 1,0 2,0a1,1 0 1,0 -2,0",
@@ -17,13 +18,16 @@ const shapes = {
 };
 const tickSeconds = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
 const latencyTicks = [1, 10, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 30e3, 60e3, 300e3, 3600e3];
-const frame = { left: 90, right: 10, top: 18, plot: 150, lane: 22, server: 18, axis: 24, letter: 6.5 };
+const frame = { left: 90, right: 10, top: 18, plot: 150, lane: 22, server: 24, axis: 36, letter: 6.5 };
 
 /** @type {(shape: string, cause: string, x: number, y: number, size: number) => SVGElement} */
 const glyph = (shape, cause, x, y, size) => svg("path", {
   class: "mark", "data-cause": cause, d: shapes[shape] ?? shapes.other, "vector-effect": "non-scaling-stroke",
   transform: `translate(${x} ${y}) scale(${size})`,
 });
+
+/** Breaks a lane's line. @type {(box: Attributes) => SVGElement} */
+const gap = (box) => svg("rect", { class: "gap", "data-cause": "server", ...box });
 
 class Chart {
   /** @param {Marks} marks */
@@ -62,9 +66,16 @@ class Chart {
     return frame.top + this.plot * (1 - Math.log(ms / this.low) / Math.log(this.high / this.low));
   }
 
+  /** Where a finding or a stall is drawn: wide enough to be seen. @param {Item} item */
+  extent({ start, end }) {
+    const x = this.x(Date.parse(start));
+    return { x, width: Math.max(this.x(Date.parse(end)) - x, 3) };
+  }
+
   /** A slow request stands in the plot, and in its lane above the events. @param {Mark} m @returns {number[]} */
   heights(m) {
     const y = this.lanes.get(m.lane);
+    if (m.shape === "bar") return [y + (this.spansOthers.has(m) ? 9 : 4)];
     return m.ms ? [this.y(m.ms), y - 4] : [m.finding ? y : y + 3];
   }
 
@@ -75,35 +86,39 @@ class Chart {
     return !m.closeUp || to - from < 30 * report.timeline.bucket_ms || Boolean(selection.group?.has(m.request));
   }
 
-  /** @param {number} x @param {number} y @returns {Mark | undefined} */
-  markAt(x, y) {
-    let [nearest, least] = [undefined, 10];
-    for (const m of this.seen) {
-      const dx = x - (m.finding ? clamp(x, this.x(m.from), this.x(m.t)) : this.x(m.t));
-      const longerLoses = m.finding ? (this.x(m.t) - this.x(m.from)) / this.width : 0;
-      const distance = Math.min(...this.heights(m).map((height) => Math.hypot(dx, y - height))) + longerLoses;
-      if (distance < least) [nearest, least] = [m, distance];
-    }
-    return nearest;
-  }
-
-  /** @param {number} x @returns {Item | undefined} */
-  stallAt(x) {
-    const distance = (b) => Math.max(b.left - x, x - b.right, 0);
-    const near = this.bands.filter((b) => distance(b) < 4);
-    return near.sort((a, b) => distance(a) - distance(b) || a.stall.length_ms - b.stall.length_ms)[0]?.stall;
+  /** A label means what it says, however many others lie at that pixel. @param {number} x @param {number} y @returns {Target} */
+  at(x, y) {
+    const label = this.labels.find((l) => Math.abs(x - l.x) <= l.room / 2 && y >= l.y - 11 && y <= l.y + 2);
+    if (label) return label.target;
+    const beside = (box) => Math.round(Math.max(box.x - x, x - box.x - box.width, 0));
+    // Whole pixels, so that of findings which look the same the worst wins, as it does the label.
+    const distance = (m) => (m.finding
+      ? Math.hypot(beside(this.extent(m.finding)), y - this.heights(m)[0]) + m.finding.id / 1e3
+      : Math.min(...this.heights(m).map((height) => Math.hypot(x - this.x(m.t), y - height))));
+    const [mark] = this.seen.filter((m) => distance(m) < 10).sort((a, b) => distance(a) - distance(b));
+    if (mark || y > this.bottom) return { mark };
+    const near = this.stalls.map((stall) => ({ stall, ...this.extent(stall) })).filter((band) => beside(band) < 4);
+    return near.sort((a, b) => beside(a) - beside(b) || Math.round(a.width - b.width))[0] ?? {};
   }
 
   /** @param {Range} range @param {number} width */
   draw(range, width) {
-    Object.assign(this, { range, width });
+    Object.assign(this, { range, width, labels: [] });
     this.seen = this.marks.filter((m) => this.sees(m));
-    this.bands = report.stalls.filter((s) => Date.parse(s.end) >= range[0] && Date.parse(s.start) <= range[1])
-      .map((stall) => ({ stall, left: this.x(Date.parse(stall.start)), right: this.x(Date.parse(stall.end)) }));
+    this.stalls = report.stalls.filter((s) => Date.parse(s.end) >= range[0] && Date.parse(s.start) <= range[1]);
+    const gaps = this.seen.filter((m) => m.shape === "gap").map((m) => gap({ ...this.extent(m.finding), y: this.lanes.get(m.lane) - 9, height: 18 }));
     const marks = svg("g");
     for (const m of this.seen) if (!m.finding) marks.append(this.drawMark(m));
     fill(this.node, { viewBox: `0 0 ${width} ${this.bottom + frame.axis}` })
-      .replaceChildren(...this.drawStalls(), ...this.drawRows(), ...this.drawTimes(), ...this.drawFindings(), marks, this.ring, this.brush);
+      .replaceChildren(...this.drawStalls(), ...this.drawRows(), ...gaps, ...this.drawTimes(), ...this.drawFindings(), marks, this.ring, this.brush);
+  }
+
+  /** Writes above the middle of an extent, unless an earlier label has taken the room. The worst come first. */
+  label(words, extent, y, room, target) {
+    const x = Math.min(extent.x + extent.width / 2, this.width - room / 2);
+    if (this.labels.some((l) => l.y === y && Math.abs(l.x - x) <= room)) return "";
+    this.labels.push({ x, y, room, target });
+    return svg("text", { class: "label", x, y }, words);
   }
 
   drawRows() {
@@ -113,15 +128,11 @@ class Chart {
     const ticks = this.plot ? latencyTicks.filter((ms) => ms >= this.low && ms <= this.high) : [];
     const nodes = ticks.map((ms) => row(this.y(ms), duration(ms).replace(/\.0+/, ""), "tick"));
     const fits = Math.floor(this.width / frame.letter);
-    let server;
-    for (const [lane, y] of this.lanes) {
-      if (lane.server !== server) {
-        server = lane.server;
-        const name = shortName(server);
-        nodes.push(svg("text", { class: "server", y: y - 14 }, name.length > fits ? `${name.slice(0, fits / 2)}…${name.slice(1 - fits / 2)}` : name));
-      }
-      nodes.push(row(y, lane.name, "lane"));
-    }
+    const shorten = (name) => (name.length > fits ? `${name.slice(0, fits / 2)}…${name.slice(1 - fits / 2)}` : name);
+    [...this.lanes].forEach(([{ server, name }, y], i, lanes) => {
+      if (server !== lanes[i - 1]?.[0].server) nodes.push(svg("text", { class: "server", y: y - 14 }, shorten(shortName(server))));
+      nodes.push(row(y, name, "lane"));
+    });
     return nodes;
   }
 
@@ -131,46 +142,37 @@ class Chart {
     const step = tickSeconds.map((s) => s * 1e3).find((ms) => ms >= least) ?? Math.ceil(least / 864e5) * 864e5;
     const nodes = [];
     for (let t = Math.ceil(from / step) * step; t <= to; t += step) {
-      const label = t % 864e5 === 0 ? day(t) : clock(t, step < 1e3 ? 10 : step < 60e3 ? 8 : 5);
       const x = this.x(t);
+      const lines = step < 864e5 ? [clock(t, step < 1e3 ? 10 : step < 60e3 ? 8 : 5)] : [];
+      if (!nodes.length || day(t) !== day(t - step)) lines.push(day(t));
       nodes.push(svg("line", { class: "grid", x1: x, x2: x, y1: this.bottom, y2: this.bottom + 5 }));
-      if (x < this.width - 32) nodes.push(svg("text", { x, y: this.bottom + 18, "text-anchor": "middle" }, label));
+      if (x < this.width - 32) nodes.push(...lines.map((line, i) => svg("text", { class: "time", x, y: this.bottom + 18 + 13 * i }, line)));
     }
     return nodes;
   }
 
-  // A stall shades the plot, and the lanes of its own servers. Stalls come worst
-  // first, so where labels would collide the worse one has its own.
+  // A stall shades the plot, and the lanes of its own servers.
   drawStalls() {
-    const labelled = [];
-    return this.bands.map(({ stall, left, right }) => {
-      const band = (kind, y, height) => svg("rect", { class: kind, x: left, width: Math.max(right - left, 2), y, height });
+    return this.stalls.map((stall) => {
+      const extent = this.extent(stall);
+      const band = (kind, y, height) => svg("rect", { class: kind, ...extent, y, height });
       const own = [...this.lanes].filter(([lane]) => stall.servers.some((s) => s.name === lane.server));
-      const node = svg("g", { "data-cause": stall.cause, "data-stall": stall.id },
-        band("band", frame.top, this.plot), ...own.map(([, y]) => band("shade", y - frame.lane / 2, frame.lane)));
-      const middle = Math.min((left + right) / 2, this.width - 24);
-      if (labelled.every((x) => Math.abs(x - middle) > 52)) {
-        labelled.push(middle);
-        node.append(svg("text", { x: middle, y: frame.top - 5, "text-anchor": "middle" }, `stall ${stall.id}`));
-      }
-      return node;
+      return svg("g", { "data-cause": stall.cause, "data-stall": stall.id }, band("band", frame.top, this.plot),
+        ...own.map(([, y]) => band("shade", y - frame.lane / 2, frame.lane)), this.label(`stall ${stall.id}`, extent, frame.top - 5, 52, { stall }));
     });
   }
 
-  // A finding that spans others is a thin line below them, so that it hides none.
+  // A finding that spans others is a thin line below them, with its number below that, so that it hides none.
   drawFindings() {
-    const labelled = [];
-    return this.seen.filter((m) => m.finding).sort((a, b) => a.finding.id - b.finding.id).map((m, _, all) => {
-      const [left, right, [y]] = [this.x(m.from), this.x(m.t), this.heights(m)];
-      const bar = all.some((other) => other.from > m.from && other.t < m.t) ? { y: y + 8, height: 2 } : { y: y + 1, height: 6 };
-      const node = svg("g", { class: "finding", "data-cause": m.cause }, svg("rect", { x: left, width: Math.max(right - left, 3), rx: 1.5, ...bar }));
-      const middle = (left + right) / 2;
-      if (labelled.every((x) => Math.abs(x - middle) > 20)) {
-        labelled.push(middle);
-        node.append(svg("text", { x: middle, y: y - 2, "text-anchor": "middle" }, m.finding.id));
-      }
-      return node;
-    });
+    const bars = this.seen.filter((m) => m.shape === "bar").sort((a, b) => a.finding.id - b.finding.id);
+    const spans = (m, other) => other.from >= m.from && other.t <= m.t && this.extent(m.finding).width > this.extent(other.finding).width + 1;
+    this.spansOthers = new Set(bars.filter((m) => bars.some((other) => spans(m, other))));
+    return bars.map((mark) => {
+      const [extent, [y]] = [this.extent(mark.finding), this.heights(mark)];
+      const [height, baseline] = this.spansOthers.has(mark) ? [2, y + 13] : [6, y - 6];
+      return svg("g", { class: "finding", "data-cause": mark.cause, "data-finding": mark.finding.id },
+        svg("rect", { ...extent, y: y - height / 2, height, rx: 1.5 }), this.label(mark.finding.id, extent, baseline, 20, { mark }));
+    }).reverse(); // the worst on top
   }
 
   /** @param {Mark} m */
@@ -197,6 +199,7 @@ class Chart {
       .sort(([, a], [, b]) => order.indexOf(a.shape) - order.indexOf(b.shape));
     const legend = html("div", { class: "legend" }, ...kinds.map(([name, m]) => entry(glyph(m.shape, m.cause, 7, 7, 4.5), name)));
     if (report.stalls.length) legend.append(entry(svg("rect", { class: "band", "data-cause": report.stalls[0].cause, width: 14, height: 14 }), "stall"));
+    if (this.marks.some((m) => m.shape === "gap")) legend.append(entry(gap({ x: 1, y: 1, width: 12, height: 12 }), "server stood still"));
     return legend;
   }
 }

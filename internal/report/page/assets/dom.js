@@ -7,6 +7,7 @@
 const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
 const report = embedded("report");
 const shortNames = new Map(Object.entries(embedded("short-names")));
+const byTouch = matchMedia("(pointer: coarse)").matches;
 
 /** @type {<T extends Element>(node: T, attributes: Attributes, children?: (Node | string)[]) => T} */
 function fill(node, attributes, children = []) {
@@ -27,6 +28,12 @@ const svg = (tag, attributes = {}, ...children) =>
 const button = (label, click) => html("button", { type: "button", click }, label);
 /** @type {(value: number, low: number, high: number) => number} */
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** Scrolls to a node, and moves the focus there or into it. @type {(node: Element, focused?: Element, block?: string) => void} */
+function jumpTo(node, focused = node, block = "start") {
+  focused.focus({ preventScroll: true });
+  node.scrollIntoView({ block, inline: "start" });
+}
 
 /** Rounds as display.Duration does, so that the page agrees with its tables. @type {(ms: number) => string} */
 function duration(ms) {

@@ -3,75 +3,54 @@
 const firstFindings = 12;
 
 class Findings {
-  /** @param {HTMLElement} section @param {Timeline | null} timeline */
-  constructor(section, timeline) {
-    this.items = [...section.querySelectorAll("ol > li")];
-    this.items.forEach((item, i) => {
-      const finding = report.findings[i];
-      item.classList.toggle("later", i >= firstFindings);
-      item.querySelector("summary").addEventListener("click", (event) => {
+  /** @param {HTMLElement} section @param {Timeline | null} timeline @param {RequestTable | null} requests */
+  constructor(section, timeline, requests) {
+    /** @type {Map<Item, HTMLDetailsElement>} */
+    this.details = new Map(report.findings.map((finding) => [finding, document.getElementById(`finding=${finding.id}`).firstElementChild]));
+    for (const [finding, details] of this.details) {
+      details.parentNode.classList.toggle("later", finding.id > firstFindings);
+      details.firstElementChild.addEventListener("click", (event) => {
         event.preventDefault();
         this.toggle(finding);
       });
       const links = html("div", { class: "controls" });
-      const link = (label, go) => links.append(button(label, () => {
-        selection.set({ finding });
-        go();
-      }));
+      const link = (label, jump) => links.append(button(label, () => selection.set({ finding }, jump)));
       if (timeline && finding.start) link("Show on the timeline", () => timeline.reveal());
-      if (finding.request_ids.length) link("Show its requests", () => goTo("requests"));
-      item.querySelector(".detail").lastElementChild.append(links);
+      if (finding.request_ids.length) link("Show its requests", () => jumpTo(fill(requests.section, { tabindex: -1 })));
+      details.querySelector(".detail").lastElementChild.append(links);
+    }
+    this.more = button(`Show ${report.findings.length - firstFindings} more`, () => {
+      this.more.remove();
+      section.querySelector(".later summary").focus();
     });
-    this.more = button(`Show ${this.items.length - firstFindings} more`, () => {
-      this.showAll();
-      this.items[firstFindings].querySelector("summary").focus();
+    if (report.findings.length > firstFindings) section.append(this.more); // its presence hides the later ones
+    selection.listeners.push(() => this.follow());
+    places.parts.push(() => this.noteOpen());
+    addEventListener("beforeprint", () => {
+      addEventListener("afterprint", this.noteOpen(), { once: true });
+      for (const details of this.details.values()) details.open = true;
     });
-    if (this.items.length > firstFindings) section.append(this.more);
-    selection.listeners.push((undone) => this.follow(undone));
-    this.openForPrint(section);
-  }
-
-  /** @param {Item} finding @returns {HTMLDetailsElement} */
-  details(finding) {
-    return this.items[report.findings.indexOf(finding)].firstElementChild;
   }
 
   /** @param {Item} finding */
   toggle(finding) {
-    const details = this.details(finding);
-    details.open = !details.open;
-    if (details.open) selection.set({ finding });
-    else if (selection.now.finding === finding) selection.set({});
+    const details = this.details.get(finding);
+    if (!details.open) return selection.set({ finding });
+    if (selection.now.finding === finding) selection.set({});
+    details.open = false;
   }
 
-  /** @param {Selected} undone */
-  follow(undone) {
-    const { finding } = selection.now;
-    if (undone.finding) this.details(undone.finding).open = false;
-    this.items.forEach((item, i) => item.classList.toggle("selected", report.findings[i] === finding));
-    if (!finding) return;
-    this.details(finding).open = true;
-    if (report.findings.indexOf(finding) >= firstFindings) this.showAll();
+  follow() {
+    const selected = selection.now.finding;
+    for (const [finding, details] of this.details) details.parentNode.classList.toggle("selected", finding === selected);
+    if (selected) this.details.get(selected).open = true;
+    if (selected?.id > firstFindings) this.more.remove();
   }
 
-  showAll() {
-    for (const item of this.items) item.classList.remove("later");
-    this.more.remove();
-  }
-
-  /** @param {Item} finding */
-  reveal(finding) {
-    this.details(finding).firstElementChild.focus({ preventScroll: true });
-    this.details(finding).scrollIntoView({ block: "start" });
-  }
-
-  /** @param {HTMLElement} section */
-  openForPrint(section) {
-    addEventListener("beforeprint", () => {
-      const closed = section.querySelectorAll("details:not([open])");
-      for (const details of closed) details.open = true;
-      addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
-    });
+  /** @returns {() => void} Opens those that are open now, and closes the others. */
+  noteOpen() {
+    const states = [...this.details.values()].map((details) => [details, details.open]);
+    return () => states.forEach(([details, open]) => (details.open = open));
   }
 }
 

@@ -31,6 +31,7 @@ class Marks {
     /** @type {Mark[]} */
     this.all = [
       ...report.findings.filter((f) => f.start).map((f) => this.ofFinding(f, findings)),
+      ...report.findings.filter((f) => f.kind === "server_stall").flatMap((f) => this.gapsOf(f)),
       ...report.slow_requests.filter((q) => q.end).map((q) => this.ofRequest(q)),
       ...report.timeline.lanes.flatMap((l) => l.buckets.flatMap((b) => this.ofBucket(b, this.lane(l.server, l.source)))),
       ...report.starts.map((s) => this.ofStart(s)),
@@ -60,6 +61,14 @@ class Marks {
   ofFinding(finding, lane) {
     const [from, t] = [Date.parse(finding.start), Date.parse(finding.end)];
     return { from, t, lane, finding, shape: "bar", cause: finding.cause ?? "condition", words: `finding ${finding.id}: ${finding.title}` };
+  }
+
+  /** A server that stood still left a gap in those of its own logs that the finding rests on. @param {Item} finding @returns {Mark[]} */
+  gapsOf(finding) {
+    const showsGap = (log) => ["kube-apiserver", "audit"].includes(log) && finding.sources.some(({ source }) => source === log);
+    const lanes = report.servers.filter(({ name }) => finding.servers.includes(name))
+      .flatMap(({ name, sources }) => sources.filter(showsGap).map((log) => this.lane(name, log)));
+    return lanes.map((lane) => ({ ...this.ofFinding(finding, lane), shape: "gap" }));
   }
 
   /** @param {Item} q @returns {Mark} */

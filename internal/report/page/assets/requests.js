@@ -11,42 +11,30 @@ class RequestTable extends Table {
   /** @param {HTMLElement} section */
   constructor(section) {
     // With "by" and "at", the filter finds a request as a finding words it.
-    super(section, (i) => [...factsOf(report.slow_requests[i]).flat(), report.slow_requests[i].resource, "by at"].join(" "));
+    super(section, (i) => [...wordsOf(report.slow_requests[i]), report.slow_requests[i].resource, "by at"].join(" "));
     this.rows.forEach((row, i) => {
       row.request = report.slow_requests[i];
-      row.button = fill(button(row.tr.cells[0].textContent, () => this.toggle(row)), { "aria-expanded": false });
+      row.button = button(row.tr.cells[0].textContent, () => this.toggle(row));
       row.tr.cells[0].replaceChildren(row.button);
     });
     section.querySelector(".scroll").before(narrowingBar(countListed));
-    selection.listeners.push((undone) => this.follow(undone));
-  }
-
-  /** @param {Item} request @returns {Row} */
-  row(request) {
-    return this.rows[report.slow_requests.indexOf(request)];
-  }
-
-  /** @param {Row} row @param {boolean} open */
-  expand(row, open) {
-    row.opened = open ? html("tr", { class: "opened" }, html("td", { colspan: this.headers.length }, waterfall(row.request))) : null;
-    row.button.setAttribute("aria-expanded", open);
+    selection.listeners.push(() => this.follow());
   }
 
   /** @param {Row} row */
-  toggle(row) {
-    this.expand(row, !row.opened);
-    if (row.opened) selection.setRequest(row.request);
-    else if (selection.now.request === row.request) selection.set({ ...selection.now, request: undefined });
-    else this.draw();
+  toggle({ request, opened }) {
+    if (opened) selection.set({ ...selection.now, requests: selection.now.requests.filter((q) => q !== request) });
+    else selection.open(request);
   }
 
-  /** @param {Selected} undone */
-  follow(undone) {
-    const { request } = selection.now;
-    if (undone.request) this.expand(this.row(undone.request), false);
-    if (request) this.expand(this.row(request), true);
-    const hidesRequest = request && !this.matching().includes(this.row(request));
-    if (hidesRequest || (selection.group && selection.group.item !== this.narrowedBy)) this.filter.value = "";
+  follow() {
+    for (const row of this.rows) {
+      const open = selection.now.requests.includes(row.request);
+      row.button.ariaExpanded = open;
+      if (open) row.opened ??= html("tr", { class: "opened" }, html("td", { colspan: this.headers.length }, waterfall(row.request)));
+      else row.opened = null;
+    }
+    if (selection.group && selection.group.item !== this.narrowedBy) this.filter.value = "";
     this.narrowedBy = selection.group?.item;
     this.draw();
   }
@@ -62,11 +50,11 @@ class RequestTable extends Table {
     this.status.prepend(`None in ${group.name}, so all requests were searched. `);
   }
 
-  /** @param {Item} request */
-  reveal(request) {
-    const row = this.row(request);
-    row.button.focus({ preventScroll: true });
-    row.tr.scrollIntoView({ block: "center", inline: "start" });
+  /** Goes to the waterfall that was opened last. */
+  reveal() {
+    const row = this.rows.find(({ request }) => request === selection.now.requests.at(-1));
+    if (!row.tr.isConnected) this.search("");
+    jumpTo(row.tr, row.button, "center");
   }
 }
 

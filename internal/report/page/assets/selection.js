@@ -1,6 +1,6 @@
-// The selection, which the address holds: #finding=3, #stall=2, #finding=3&request=17.
+// The selection, which the address holds: #finding=3, #stall=2, #finding=3&request=17&request=4.
 
-/** @typedef {{finding?: Item, stall?: Item, request?: Item}} Selected */
+/** @typedef {{finding?: Item, stall?: Item, requests?: Item[]}} Selected The requests are those whose waterfalls are open, the latest last. */
 /**
  * @typedef {object} Group A finding or a stall, which narrows the page to its own requests.
  * @property {Item} item
@@ -10,17 +10,16 @@
  * @property {number} total How many slow requests it has, listed or not.
  */
 
-const selectable = { finding: report.findings, stall: report.stalls, request: report.slow_requests };
-
 /** @type {(hash: string) => Selected} */
 function parseAddress(hash) {
   const ids = new URLSearchParams(hash.slice(1));
-  return Object.fromEntries(Object.entries(selectable).map(([kind, items]) => [kind, items.find((item) => item.id === Number(ids.get(kind)))]));
+  const named = (kind, items) => ids.getAll(kind).flatMap((id) => items.filter((item) => item.id === Number(id)));
+  return { finding: named("finding", report.findings)[0], stall: named("stall", report.stalls)[0], requests: named("request", report.slow_requests) };
 }
 
 /** @type {(selected: Selected) => string} */
-const addressOf = (selected) =>
-  `#${Object.keys(selectable).filter((kind) => selected[kind]).map((kind) => `${kind}=${selected[kind].id}`).join("&")}`;
+const addressOf = ({ finding, stall, requests = [] }) =>
+  `#${[finding && `finding=${finding.id}`, stall && `stall=${stall.id}`, ...requests.map((q) => `request=${q.id}`)].filter(Boolean).join("&")}`;
 
 /** @type {(selected: Selected) => Group | undefined} */
 function groupOf({ finding, stall }) {
@@ -28,36 +27,40 @@ function groupOf({ finding, stall }) {
     const own = new Set(finding.request_ids);
     return { item: finding, name: `finding ${finding.id}`, title: finding.title, has: (q) => own.has(q.id), total: own.size + (finding.requests_left_out ?? 0) };
   }
-  return stall && {
-    item: stall, name: `stall ${stall.id}`, title: `${clock(Date.parse(stall.start))} ${stall.cause}, for ${duration(stall.length_ms)}.`,
+  if (!stall) return undefined;
+  const start = Date.parse(stall.start);
+  return {
+    item: stall, name: `stall ${stall.id}`, title: `${day(start)} ${clock(start)} ${stall.cause}, for ${duration(stall.length_ms)}.`,
     has: (q) => q.stall === stall.id, total: stall.requests + stall.likely_victims,
   };
 }
 
 const selection = {
   /** @type {Selected} */
-  now: {},
+  now: { requests: [] },
   /** @type {Group | undefined} */
   group: undefined,
-  /** Each is told what to close again, as after Back. @type {((undone: Selected) => void)[]} */
+  /** @type {(() => void)[]} */
   listeners: [],
 
-  /** Adds a step to the browser's history. @param {Selected} next @param {Selected} [undone] */
-  set(next, undone = {}) {
-    if (addressOf(next) !== addressOf(this.now)) history.pushState(null, "", addressOf(next));
-    this.apply(next, undone);
+  /** A new selection is a step in the browser's history, and so is a jump. @param {Selected} next @param {() => void} [jump] */
+  set(next, jump) {
+    if (jump || addressOf(next) !== addressOf(this.now)) places.travel(() => history.pushState(null, "", addressOf(next)));
+    this.apply(next);
+    jump?.();
   },
 
-  /** Keeps the finding or stall only if the request is its own. @param {Item} request */
-  setRequest(request) {
-    this.set(this.group?.has(request) ? { ...this.now, request } : { request });
+  /** Keeps the finding or stall only if the request is its own. @param {Item} request @param {() => void} [jump] */
+  open(request, jump) {
+    const requests = [...this.now.requests.filter((q) => q !== request), request];
+    this.set(this.group?.has(request) ? { ...this.now, requests } : { requests }, jump);
   },
 
-  /** @param {Selected} next @param {Selected} undone */
-  apply(next, undone) {
-    this.now = next;
+  /** @param {Selected} next */
+  apply(next) {
+    this.now = { requests: [], ...next };
     this.group = groupOf(next);
-    for (const listener of this.listeners) listener(undone);
+    for (const listener of this.listeners) listener();
   },
 };
 
@@ -72,7 +75,7 @@ function narrowingBar(note = () => "") {
     bar.replaceChildren(
       html("p", {}, html("strong", {}, group.name), ` ${group.title} `, html("span", { class: "muted" }, note(group)), " ",
         finding ? html("a", { href: `#finding=${finding}` }, `Read finding ${finding}`) : ""),
-      button("Clear (Esc)", () => {
+      button(byTouch ? "Clear" : "Clear (Esc)", () => {
         selection.set({});
         bar.closest("section").querySelector("input:not([hidden]), .chart")?.focus({ preventScroll: true });
       }));

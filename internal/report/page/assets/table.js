@@ -3,21 +3,29 @@
 /** @typedef {{tr: HTMLTableRowElement, text: string, links: string[], opened?: HTMLElement | null}} Row */
 
 const pageRows = 12;
+/** The tables for which the report tells how many rows there would be without a limit. */
+const totals = { requests: [report.input.slow_requests, "slow request"], stalls: [report.input.stalls, "stall"] };
+/** What stands before a value in a trace, a request line, an audit event or a record. */
+const fieldLabel = /(?<![^\s,{])"?(url|(request_?)?uri|verb|resource|(client_)?user[-_]?agent|username|client(_ip|_name)?|(etcd_)?key)"?[:=]/g;
 
 /**
- * Every word must occur in a row, without the punctuation that a copied
- * sentence leaves on it. "stall 2" and "finding 3" match that number only.
+ * Every word must occur in a row, without the labels and the punctuation that
+ * a pasted text brings. An audit id or a trace's id names the request, whatever
+ * else was pasted with it. "stall 2" and "finding 3" match that number only.
  * @type {(query: string) => (row: Row) => boolean}
  */
 function matcher(query) {
-  const terms = [...query.toLowerCase().matchAll(/(stall|finding)[\s=#]+(\d+)[.,:;]?(?!\S)|\S+/g)];
-  return (row) => terms.every(([word, kind, id]) =>
-    (kind ? row.links.includes(`#${kind}=${id}`) : row.text.includes(word.replace(/(?<=\w\]?)[.,:;…]$/, ""))));
+  const text = query.toLowerCase();
+  const id = text.match(/audit[-_ ]?id[\\":=\s]+([^\\",\s]+)/)?.[1] ?? text.match(/trace\[\d+\]/)?.[0];
+  const terms = [...(id ?? text.replace(fieldLabel, " ")).matchAll(/(stall|finding)[\s=#]+(\d+)[.,:;]?(?!\S)|[^\s",]+/g)];
+  return (row) => terms.every(([word, kind, n]) =>
+    (kind ? row.links.includes(`#${kind}=${n}`) : row.text.includes(word.replace(/(?<=\w\]?)[.:;…]$/, ""))));
 }
 
 class Table {
   /** @param {HTMLElement} section @param {(i: number) => string} [searchText] More words by which the filter finds row i. */
   constructor(section, searchText = () => "") {
+    this.section = section;
     this.body = section.querySelector("tbody");
     this.headers = [...section.querySelectorAll("th")];
     /** @type {Row[]} */
@@ -27,6 +35,8 @@ class Table {
     });
     this.order = [...this.rows];
     this.limit = pageRows;
+    const [total, noun] = totals[section.id] ?? [];
+    this.limitNote = total > this.rows.length && `A limit left ${plural(total - this.rows.length, noun)} out of the report, and so of the search.`;
 
     const title = section.querySelector("h2").textContent;
     this.filter = html("input", { type: "search", placeholder: "Filter", "aria-label": `Filter ${title}`, input: () => this.draw() });
@@ -39,6 +49,13 @@ class Table {
     });
     section.append(html("div", { class: "controls" }, this.more, this.status));
     this.headers.forEach((th, column) => th.replaceChildren(button(th.textContent, () => this.sort(column))));
+    places.parts.push(() => this.search.bind(this, this.filter.value));
+    this.draw();
+  }
+
+  /** @param {string} query */
+  search(query) {
+    this.filter.value = query;
     this.draw();
   }
 
@@ -75,6 +92,7 @@ class Table {
     this.status.textContent = [
       matching.length < among && `The filter matches ${number(matching.length)} of ${number(among)}.`,
       shown.length < matching.length && `Showing ${number(shown.length)} of ${number(matching.length)}.`,
+      !matching.length && this.filter.value && this.limitNote,
     ].filter(Boolean).join(" ");
   }
 }

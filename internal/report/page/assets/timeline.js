@@ -1,7 +1,10 @@
 // Using the timeline: to point, select, zoom and pan, by pointer and by keyboard.
 
 const printedWidth = 700; // about what A4 and Letter leave within their margins
-const timelineHint = "Drag to zoom; drag the time axis, or with Shift, to pan. Click a finding, a stall or a request.";
+const shortestRange = 200; // in milliseconds: two ticks of the time axis
+const timelineHint = byTouch
+  ? "Swipe to pan, and zoom with the buttons. Tap a finding, a stall or a request."
+  : "Drag to zoom; drag the time axis, or with Shift, to pan. Click a finding, a stall or a request.";
 
 /** @type {(from: number, to: number, share: number) => Range} */
 function padded(from, to, share) {
@@ -10,7 +13,7 @@ function padded(from, to, share) {
 }
 
 class Timeline {
-  /** @param {HTMLElement} section @param {(request: Item) => void} revealRequest */
+  /** @param {HTMLElement} section @param {() => void} revealRequest */
   constructor(section, revealRequest) {
     Object.assign(this, { section, revealRequest, chart: new Chart(new Marks()) });
     const times = [...this.chart.marks.flatMap((m) => [m.from ?? m.t, m.t]), Date.parse(report.input.start), Date.parse(report.input.end)]
@@ -21,7 +24,7 @@ class Timeline {
       tabindex: 0, role: "application",
       "aria-label": "Timeline. Left and right arrows move between marks, and pan with Shift. Enter selects, plus and minus zoom.",
       pointerdown: (e) => this.press(e), pointermove: (e) => this.move(e), pointerup: (e) => this.release(e),
-      pointercancel: () => this.endDrag(), keydown: (e) => this.key(e), wheel: (e) => this.wheel(e),
+      lostpointercapture: () => this.endDrag(), keydown: (e) => this.key(e), wheel: (e) => this.wheel(e),
     });
     this.readout = html("p", { class: "muted readout", role: "status" }, timelineHint);
     const buttons = html("div", { class: "controls" },
@@ -30,6 +33,7 @@ class Timeline {
     section.append(html("div", { class: "tools" }, this.chart.legend(), buttons), this.chart.node, this.readout, narrowingBar());
     this.show(this.whole);
     selection.listeners.push(() => this.follow());
+    places.parts.push(() => this.show.bind(this, this.chart.range));
     new ResizeObserver(() => this.chart.node.clientWidth !== this.chart.width && this.show(this.chart.range)).observe(section);
     addEventListener("beforeprint", () => this.chart.draw(this.chart.range, printedWidth));
     addEventListener("afterprint", () => this.show(this.chart.range));
@@ -38,7 +42,7 @@ class Timeline {
   follow() {
     const [item, before] = [selection.group?.item, this.followed];
     this.followed = item;
-    this.current = this.chart.marks.find((m) => m.request && m.request === selection.now.request);
+    this.current = this.chart.marks.find((m) => m.request && m.request === selection.now.requests.at(-1));
     if (item === before) this.show(this.chart.range);
     else this.show(item?.start ? padded(Date.parse(item.start), Date.parse(item.end), 0.25) : this.whole);
   }
@@ -46,8 +50,7 @@ class Timeline {
   reveal() {
     this.followed = undefined;
     this.follow();
-    this.chart.node.focus({ preventScroll: true });
-    this.section.scrollIntoView({ block: "start" });
+    jumpTo(this.section, this.chart.node);
   }
 
   /** Shows a range, moved to lie within the log. @param {Range} range */
@@ -55,14 +58,14 @@ class Timeline {
     const length = Math.min(to - from, this.whole[1] - this.whole[0]);
     const start = clamp(from, this.whole[0], this.whole[1] - length);
     this.chart.draw([start, start + length], this.chart.node.clientWidth);
-    this.point(this.chart.seen.includes(this.current) ? this.current : undefined);
+    this.point(this.chart.seen.includes(this.current) ? { mark: this.current } : {});
   }
 
   /** @param {number} factor */
   zoom(factor) {
     const [from, to] = this.chart.range;
     const centre = clamp(this.current?.t ?? (from + to) / 2, from, to);
-    const half = Math.max(((to - from) * factor) / 2, 100);
+    const half = Math.max((to - from) * factor, shortestRange) / 2;
     this.show([centre - half, centre + half]);
   }
 
@@ -71,8 +74,8 @@ class Timeline {
     this.show([from + share * (to - from), to + share * (to - from)]);
   }
 
-  /** @param {Mark} [mark] @param {Item} [stall] What the pointer is over, if not a mark. */
-  point(mark, stall) {
+  /** @param {Target} target */
+  point({ mark, stall }) {
     Object.assign(this, { current: mark, stall });
     this.chart.circle(mark);
     this.chart.node.classList.toggle("pointing", Boolean(stall ?? mark?.request ?? mark?.finding));
@@ -83,12 +86,8 @@ class Timeline {
 
   select() {
     const { request, finding } = this.current ?? {};
-    if (request) {
-      selection.setRequest(request);
-      this.revealRequest(request);
-    } else if (finding || this.stall) {
-      selection.set({ finding, stall: this.stall });
-    }
+    if (request) selection.open(request, this.revealRequest);
+    else if (finding || this.stall) selection.set({ finding, stall: this.stall });
   }
 
   /** @param {PointerEvent} event @returns {[x: number, y: number]} */
@@ -109,11 +108,7 @@ class Timeline {
   /** @param {PointerEvent} event */
   move(event) {
     const [[x, y], { drag, chart }] = [this.place(event), this];
-    if (!drag) {
-      const mark = chart.markAt(x, y);
-      const labelled = report.stalls.find((s) => s.id === Number(event.target.parentNode.dataset.stall) && y < frame.top);
-      return this.point(mark, mark || y > chart.bottom ? undefined : labelled ?? chart.stallAt(x));
-    }
+    if (!drag) return this.point(chart.at(x, y));
     drag.moved ||= Math.abs(x - drag.x) > 8;
     if (!drag.moved) return;
     if (drag.pans) this.pan((drag.x - x) / (chart.width - frame.left - frame.right), drag.range);
@@ -123,11 +118,10 @@ class Timeline {
   /** @param {PointerEvent} event */
   release(event) {
     const { drag } = this;
-    this.endDrag();
     if (!drag) return;
     if (!drag.moved) return this.select();
     const [from, to] = [drag.x, this.place(event)[0]].map((x) => clamp(this.chart.time(x), ...drag.range)).sort((a, b) => a - b);
-    if (!drag.pans && to - from >= 50) this.show([from, to]);
+    if (!drag.pans && to > from) this.show([from, Math.max(to, from + shortestRange)]);
   }
 
   endDrag() {
@@ -146,11 +140,11 @@ class Timeline {
   /** @param {KeyboardEvent} event */
   key(event) {
     const { seen } = this.chart;
-    const step = (by) => this.point(seen[clamp(seen.indexOf(this.current) + by, 0, seen.length - 1)]);
+    const step = (by) => this.point({ mark: seen[clamp(seen.indexOf(this.current) + by, 0, seen.length - 1)] });
     const sideways = (by) => (event.shiftKey ? this.pan(by / 4) : step(by));
     const action = {
       ArrowRight: () => sideways(1), ArrowLeft: () => sideways(-1), Home: () => step(-Infinity), End: () => step(Infinity),
-      Enter: () => this.select(), "+": () => this.zoom(0.5), "-": () => this.zoom(2), Escape: () => this.show(this.whole),
+      Enter: () => this.select(), "+": () => this.zoom(0.5), "-": () => this.zoom(2),
     }[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();

@@ -9,6 +9,13 @@ const factNames = {
 const factsOf = (request) => Object.entries(factNames).filter(([key]) => request[key])
   .map(([key, name]) => [name, key === "klog_trace_id" ? `Trace[${request[key]}]` : [request[key]].flat().join(", ")]);
 
+/** @type {(request: Item) => Item[]} */
+const stepsOf = (request) =>
+  [{ name: request.trace_name ?? request.verb ?? "request", depth: -1, span: true, start_ms: 0, elapsed_ms: request.latency_ms }, ...request.steps];
+
+/** What a waterfall shows, for the filter. @type {(request: Item) => string[]} */
+const wordsOf = (request) => [...factsOf(request), ...stepsOf(request).map((step) => [step.name, step.detail, duration(step.elapsed_ms)])].flat();
+
 /** Only the bars that hold most of the time get the colour of the cause. @type {(request: Item, step: Item) => HTMLElement} */
 function stepRow(request, step) {
   const share = (ms) => clamp((100 * ms) / (request.latency_ms || 1), 0, 100);
@@ -23,8 +30,7 @@ function stepRow(request, step) {
 
 /** @type {(request: Item) => HTMLElement} */
 function waterfall(request) {
-  const whole = { name: request.trace_name ?? request.verb ?? "request", depth: -1, span: true, start_ms: 0, elapsed_ms: request.latency_ms };
-  const parts = [whole, ...request.steps].map((step) => stepRow(request, step));
+  const parts = stepsOf(request).map((step) => stepRow(request, step));
   const note = (words) => parts.push(html("p", { class: "muted" }, words));
   if (!request.steps.length) note(request.trace_name ? "The trace has no steps." : "The request has no trace, so its steps are not known.");
   if (request.steps_left_out) note(`${request.steps_left_out} more steps are in the log.`);
