@@ -26,6 +26,7 @@ func startChromium(t *testing.T) context.Context {
 	} {
 		flags = append(flags, chromedp.Flag(name, true))
 	}
+	flags = append(flags, chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND")) // some look-ups outlast those switches
 	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), flags...)
 	ctx, stop := chromedp.NewContext(ctx)
 	atExit = append(atExit, stop, stopProcess)
