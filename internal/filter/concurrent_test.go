@@ -56,7 +56,7 @@ func TestConcurrentCallsEmitEachTraceOnce(t *testing.T) {
 	for range traces { // a refusal ends a round
 		r.Wake(now(), false, inputs)
 	}
-	if emitted.Load() != writers*traces || r.pending() {
+	if emitted.Load() != writers*traces || r.pending(false) {
 		t.Errorf("%d of %d traces were emitted", emitted.Load(), writers*traces)
 	}
 }

@@ -163,7 +163,7 @@ func TestTimeoutWaitsForAPausedInput(t *testing.T) {
 	late := r.tick(time.Millisecond, false)
 	check(t, late["a"], `{"incomplete":true}`)
 	check(t, late["b"], `{"incomplete":true}`)
-	if r.pending() {
+	if r.pending(false) {
 		t.Error("something still waits")
 	}
 }
@@ -225,7 +225,7 @@ func TestWakeupIsKnownByAnyOfItsMarks(t *testing.T) {
 			got = r.filter("a", rewrite(&e))
 			return err == nil
 		}))
-		if check(t, got, `{"incomplete":true}`); r.pending() || other.pending() {
+		if check(t, got, `{"incomplete":true}`); r.pending(false) || other.pending(false) {
 			t.Error("the wake-up was read as a line")
 		}
 	}
@@ -314,7 +314,7 @@ func TestManyTagsLoseNothing(t *testing.T) {
 		out += bytes.Count(r.raw(w.Tag, w.Event), []byte("incomplete"))
 		return true
 	}))
-	if out != tags || r.pending() {
+	if out != tags || r.pending(false) {
 		t.Errorf("%d of %d traces came out", out, tags)
 	}
 }

@@ -55,7 +55,7 @@ type Builder struct {
 	zones         zones
 	repeats       repeats
 	skews         skews
-	stored        stored
+	stored        storedIncidents
 	loads         loads
 	incidents     incidents
 	totals        totals

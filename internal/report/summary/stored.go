@@ -24,8 +24,8 @@ import (
 
 const maxStored = 10_000
 
-// stored has the latest record of each incident, by its id.
-type stored struct {
+// storedIncidents has the latest record of each incident, by its id.
+type storedIncidents struct {
 	byID   map[string]*storedIncident
 	loads  []*storedIncident
 	cutOff bool
@@ -76,7 +76,7 @@ func (b *Builder) addDerived(r *parser.Record, content []byte) {
 	log.Widen(*period)
 }
 
-func (s *stored) add(p *storedIncident) {
+func (s *storedIncidents) add(p *storedIncident) {
 	known := s.byID[p.ID]
 	switch {
 	case known == nil && len(s.byID) == maxStored:
@@ -87,7 +87,7 @@ func (s *stored) add(p *storedIncident) {
 }
 
 // findings returns those that were neither merged nor withdrawn, the gravest first.
-func (s *stored) findings() []*storedIncident {
+func (s *storedIncidents) findings() []*storedIncident {
 	all := slices.DeleteFunc(slices.Collect(maps.Values(s.byID)), func(p *storedIncident) bool {
 		return p.MergedInto != "" || p.Severity != report.Critical && p.Severity != report.Warning
 	})
@@ -97,7 +97,7 @@ func (s *stored) findings() []*storedIncident {
 	return all
 }
 
-func (s *stored) enqueue(b *Builder) {
+func (s *storedIncidents) enqueue(b *Builder) {
 	for _, p := range s.findings() {
 		for _, silence := range p.Standstills {
 			b.enqueueShown(&signal.Signal{Role: signal.Standstill, Period: silence, Cause: report.ServerItself, Latency: report.ToMillis(silence.Length())}, p.log)
@@ -120,7 +120,7 @@ func (s *stored) enqueue(b *Builder) {
 }
 
 // repeatsLoad reports whether a stored incident has counted a load that the input shows too.
-func (s *stored) repeatsLoad(shown *signal.Signal, log *logRow) bool {
+func (s *storedIncidents) repeatsLoad(shown *signal.Signal, log *logRow) bool {
 	return shown.Role == signal.Load && !shown.Is(signal.Stored) && slices.ContainsFunc(s.loads, func(p *storedIncident) bool {
 		return p.Pattern == shown.Class && p.Load.Client == shown.Client && p.log.Cluster == log.Cluster && meet(p.Load.Period, shown.Period)
 	})
