@@ -13,4 +13,5 @@ func init() {
 	when("a failing cache explains failed checks", "watch-cache", symptoms["a failing cache"].log, symptoms["failed checks"].log)
 	when("checks fail while a server starts", "", klog(0, "server.go:1", "Version: v1.34.3"), symptoms["failed checks"].log)
 	when("an expired certificate", "condition!", thrice(0, "authentication.go:1", `"Unable to authenticate the request" err="x509: certificate has expired or is not yet valid"`))
+	when("an object that is too large", "request-too-large batch", call{user: "batch", verb: "create", status: 500, message: "etcdserver: request is too large"}.times(20, 100))
 }

@@ -8,4 +8,8 @@ func init() {
 	explains("a standstill", "server-stall cp!", still, "late timeouts")
 	when("a standstill explains late errors", "server-stall cp!", still, call{start: 6000, status: 500}.times(3, 100))
 	explains("a standstill", "server-stall cp", still, "a failing cache", "failed checks", "a lost election", "slow tokens")
+
+	// No request was running, and those that came meanwhile are read at once.
+	before, after := call{start: -20_000, user: "node"}.times(100, 200), call{start: 4000, user: "node"}.times(100, 200)
+	when("clients rush in after a silence", "server-stall cp", before, call{start: 4001, user: "node"}.times(12, 3), after)
 }

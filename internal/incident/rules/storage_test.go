@@ -11,9 +11,20 @@ func init() {
 	when("etcd cannot slow what does not need it", "slow-outside-storage, storage!", outage, symptoms["slow elsewhere"].log)
 	when("an aggregated API has its own storage", "server-errors v1.a.io!, storage!", outage, symptoms["an API that is out"].log)
 	when("a flood came before the outage", "queue batch!, storage!", outage, call{start: -500, status: 429, user: "batch"}.times(3, 1000))
-	when("etcd's log gives the cause", "storage", call{took: 2000, verb: "create"}.times(3, 1), etcd(1995, "slow fdatasync", `,"took":"1.99s"`))
+	when("etcd's log gives the cause", "storage cp etcd", call{took: 2000, verb: "create"}.times(3, 1), etcd(1995, "slow fdatasync", `,"took":"1.99s"`))
+	when("etcd's clock is ahead", "storage cp etcd", call{took: 2000, verb: "create"}.times(3, 1), etcd(6000, "slow fdatasync", `,"took":"1.99s"`))
 
-	full := call{verb: "create", status: 500, message: "etcdserver: mvcc: database space exceeded"}.times(5, 2000)
-	explains("a full etcd", "etcd-full!", full, "errors", "a lost election")
-	when("a full etcd is not slow", "etcd-full!, slow", full, symptoms["slow requests"].log)
+	drift := etcd(8000, "prober found high clock drift", `,"remote-peer-id":"a1","clock-drift":"7s"`)
+	when("clocks drift", "condition a1?", drift)
+	when("an outage feigns a drift", "storage!", outage, drift)
+
+	lost := etcd(0, "raft.node: a1 lost leader b2 at term 2", "")
+	when("a planned handover", "storage?", lost, etcd(3, "raft.node: a1 elected leader c3 at term 3", ""))
+	when("a lost leader", "storage", lost, etcd(1500, "raft.node: a1 elected leader c3 at term 3", ""))
+	when("clients list again after an outage", "storage", lost, lists(20_000, "batch"))
+
+	defrag := etcd(2000, "finished defragmenting directory", `,"took":"2s"`)
+	when("a defragmentation that holds nobody up", "storage cp etcd?", defrag)
+	when("one that does", "storage cp etcd", defrag, call{took: 2000, split: "etcd=1.9s"}.times(3, 10))
+	when("a long compaction that holds nobody up", "", etcd(2000, "finished scheduled compaction", `,"took":"2s"`))
 }
