@@ -85,7 +85,7 @@ func analyse(cmd *cobra.Command, source input.Source, builder *summary.Builder) 
 	bar := newProgressBar(cmd.ErrOrStderr())
 	defer bar.clear()
 	redactor := builder.Redactor
-	source.Progress, source.WholeEntries = bar.update, true
+	source.Progress, source.WholeEntries, source.ControlPlaneOnly = bar.update, true, true
 	// The report also shows the paths of files, and a folder may be named for its node's address.
 	source.Lacks = func(reason string) { builder.Lacks(string(redactor.Line([]byte(reason)))) }
 	var path, shownPath []byte

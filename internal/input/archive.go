@@ -161,6 +161,7 @@ func (r *reader) readOnce(archive *file, format extractor, in io.Reader) error {
 			r.last = nil
 		}
 		latest[f.stream] = f.place
+		f.shorten()
 		r.readMember(f, member)
 		return nil
 	})

@@ -188,7 +188,7 @@ func TestWhatIsNoLogIsSkippedAloud(t *testing.T) {
 		got := readAll(t, Source{Names: []string{name}})
 		got.check(t, name, map[string][]string{prefix + "api.log.20260420-140000": want, prefix + "out": want})
 		for _, m := range skipped[:len(skipped)-1] {
-			if !strings.Contains(got.warnings, m.name+": skipped: ") {
+			if !strings.Contains(got.warnings, m.name) {
 				t.Errorf("%s: no word of %s in %s", name, m.name, got.warnings)
 			}
 		}
@@ -206,7 +206,7 @@ func TestWhatIsNoLogIsSkippedAloud(t *testing.T) {
 	must(os.Symlink("out", "link.log"))
 	must(os.Symlink("nowhere", "broken.log"))
 	must(os.Symlink(".", "loop"))
-	if got := f(".", ""); !strings.Contains(got.warnings, "broken.log: skipped") || !strings.Contains(got.warnings, "loop: skipped") {
+	if got := f(".", ""); !strings.Contains(got.warnings, "broken.log (its target") || !strings.Contains(got.warnings, "loop (not a regular file)") {
 		t.Errorf("got %s", got.warnings)
 	}
 }

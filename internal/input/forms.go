@@ -28,8 +28,8 @@ type content struct {
 var logName = regexp.MustCompile(`(?i)(^|[^a-z])(logs?|syslog|journal|messages)([^a-z]|$)`)
 
 func (r *reader) read(f *file, in content) error {
-	if f.copyOf != nil {
-		r.skip(f.path, "a copy of "+shown(filepath.Base(f.copyOf.path)))
+	if f.isCopy {
+		r.skip(f.path, "a copy of another file")
 		return nil
 	}
 	text, _, err := decompress(in, in.live, 0)
@@ -64,10 +64,15 @@ func (r *reader) readText(f *file, text *peeker) error {
 			r.skip(f.path, "not text")
 			return nil
 		}
-		if f.component == "" && !logName.MatchString(filepath.Base(f.path)) {
-			r.skip(f.path, "neither its name nor its first lines are a log's")
+		if isManifest(f.path) || f.component == "" && !logName.MatchString(filepath.Base(f.path)) {
+			r.skip(f.path, notALog)
 			return nil
 		}
+	}
+	// A sidecar may print the audit log, and a shipper our records.
+	relays := f.pod != "" && (kube.IsAuditEvent(head) || ndjson.MayHoldRecords(head))
+	if !f.named && !relays && r.skipsForeign(f.place) {
+		return nil
 	}
 
 	r.logs++
@@ -80,10 +85,10 @@ func (r *reader) readText(f *file, text *peeker) error {
 	} else {
 		r.chooseParser(head, r.tight)
 	}
-	line := parser.Line{Stream: []byte(f.stream), Origin: []byte(f.path), Writer: []byte(f.writer), Component: f.component}
+	line := r.enter(f, f.path)
 	switch direction := survey.Direction(); {
 	case isDump:
-		return r.readLines(text, text.live, r.dumpFeeder(line))
+		return r.readLines(text, text.live, r.dumpFeeder(f, head))
 	case isJSON:
 		if title := head[:jsonStart]; !bytes.HasPrefix(title, []byte("```")) || bytes.Count(title, []byte("\n")) > 1 {
 			r.feeder(line)(title, false)
@@ -98,6 +103,31 @@ func (r *reader) readText(f *file, text *peeker) error {
 		return order.Reverse(text, direction, func(turned io.Reader) error { return r.readLines(turned, false, r.feeder(line)) })
 	}
 	return r.readLines(text, text.live, r.feeder(line))
+}
+
+const notALog = "no log, by name or by content"
+
+func isManifest(path string) bool { return filepath.Ext(path) == ".yaml" }
+
+func (r *reader) skipsForeign(p place) bool {
+	skips := p.foreign && r.source.ControlPlaneOnly
+	if skips {
+		r.skip(cmp.Or(p.pod, p.component), "not the control plane's")
+	}
+	return skips
+}
+
+// enter returns what the lines of f have in common. Those of another log must have been flushed.
+func (r *reader) enter(f *file, origin string) parser.Line {
+	r.foreign = ""
+	if f.foreign {
+		r.foreign = f.component
+	}
+	line := parser.Line{Stream: []byte(f.stream), Origin: []byte(origin), Writer: []byte(f.writer), Component: f.component}
+	if f.bundled && r.source.ControlPlaneOnly { // a report shows both, and would say it twice
+		line.Writer = nil
+	}
+	return line
 }
 
 // chooseParser goes by the start of a file, or of a very long line.

@@ -2,11 +2,15 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,9 +23,6 @@ const StdinName = "-"
 // maxStoredBytes is the longest stored record that is always read whole. Its JSON is
 // several times the text that max_record_bytes limits.
 const maxStoredBytes = 16 << 20
-
-// maxWarnings is how many skipped files are named. The rest are counted.
-const maxWarnings = 50
 
 // ErrFollowed takes the place of [context.Canceled] if the only input was a pipe that
 // had nothing more to give. That is the usual end of following a log.
@@ -37,6 +38,8 @@ type Source struct {
 	// WholeEntries gives any entry the room of a stored record. An audit event needs
 	// none: it can be far longer, and its last piece has all its fields.
 	WholeEntries bool
+	// ControlPlaneOnly skips the logs that a bundle's layout shows to be another program's, unless they are among Names.
+	ControlPlaneOnly bool
 
 	// Progress, if set, is told how many bytes were read. total is 0 if unknown.
 	Progress func(done, total int64)
@@ -59,8 +62,9 @@ func Read(ctx context.Context, source Source, emit func(*parser.Record) error) e
 	if source.Warn == nil {
 		source.Warn = func(string) {}
 	}
-	r := reader{ctx: ctx, source: source}
+	r := reader{ctx: ctx, source: source, skipped: map[string][]string{}}
 	take := func(record *parser.Record) {
+		record.Component = cmp.Or(r.foreign, record.Component)
 		if r.stop == nil {
 			r.stop = emit(record)
 		}
@@ -83,9 +87,7 @@ func Read(ctx context.Context, source Source, emit func(*parser.Record) error) e
 	r.parser.Flush()
 
 	r.tellOfAnswers()
-	if r.skipped > maxWarnings {
-		r.source.Warn(fmt.Sprintf("further files that were skipped: %d", r.skipped-maxWarnings))
-	}
+	r.tellOfSkipped()
 	if r.logs == 0 && len(r.failures) == 0 && r.stopped() == nil {
 		return describe(strings.Join(names, ", "), errors.New("found no log in it"))
 	}
@@ -101,15 +103,18 @@ type reader struct {
 	source Source
 	parser *parser.Parser // one of the two below
 	last   *file          // whose lines the parser got last
+	// foreign is their component if they are not the control plane's: an application's etcd writes what the real one does.
+	foreign string
 
 	tight, roomy *parser.Parser // with the source's limits, and with room for stored records
 
-	stop          error // from emit or Idle
-	failures      []error
-	answers       []answer
-	logs, skipped int
-	done, total   int64
-	quiet         bool // a pipe has paused, for longer than between two blocks
+	stop        error // from emit or Idle
+	failures    []error
+	answers     []answer
+	skipped     map[string][]string // names, by the reason
+	logs        int
+	done, total int64
+	quiet       bool // a pipe has paused, for longer than between two blocks
 
 	held     int64 // bytes of archives in memory
 	unpacked int64 // bytes from the outermost archive so far
@@ -130,9 +135,23 @@ func (r *reader) fail(path string, err error) {
 }
 
 func (r *reader) skip(path, reason string) {
-	r.skipped++
-	if r.skipped <= maxWarnings {
-		r.warn(path, "skipped: "+reason)
+	r.skipped[reason] = append(r.skipped[reason], shown(filepath.Base(path)))
+}
+
+// tellOfSkipped takes one line, since a bundle has thousands of files.
+func (r *reader) tellOfSkipped() {
+	const maxNamed = 3
+	var parts []string
+	for _, reason := range slices.Sorted(maps.Keys(r.skipped)) {
+		names := r.skipped[reason]
+		list := strings.Join(names[:min(len(names), maxNamed)], ", ")
+		if len(names) > maxNamed {
+			list += fmt.Sprintf(" and %d more", len(names)-maxNamed)
+		}
+		parts = append(parts, list+" ("+reason+")")
+	}
+	if parts != nil {
+		r.source.Warn("skipped: " + strings.Join(parts, "; "))
 	}
 }
 

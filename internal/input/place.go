@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"klogstitch.example/klogstitch/internal/kube"
 )
 
 const apiServer = "kube-apiserver"
@@ -43,11 +45,13 @@ var (
 	stampedFile  = regexp.MustCompile(`^(.+)-(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3})(\.\w+)?$`)
 	numberedFile = regexp.MustCompile(`^(.+\.log|syslog|messages)\.(\d{1,4})$`)
 
-	// /var/log/pods/NAMESPACE_POD_UID/CONTAINER/RESTARTS.log
-	podFolder = regexp.MustCompile(`^[a-z0-9-]+_([a-z0-9.-]+)_[\w-]+$`)
-	runFile   = regexp.MustCompile(`^(\d{1,9})\.log$`)
-	// /var/log/containers/POD_NAMESPACE_CONTAINER-ID.log
-	containerFile = regexp.MustCompile(`^([a-z0-9.-]+)_[a-z0-9-]+_([a-z0-9-]+)-[0-9a-f]{64}\.log$`)
+	// The kubelet's RESTARTS.log.
+	runFile = regexp.MustCompile(`^(\d{1,9})\.log$`)
+
+	// A must-gather has a folder named after its image, and in it namespaces/NAMESPACE/pods/POD/CONTAINER/CONTAINER/logs.
+	gatheredPod = regexp.MustCompile(`^(.*?)(?:[^/]*sha256-[0-9a-f]+/)?namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/`)
+	// Its other logs are the nodes' services, and the audit logs of OpenShift's own servers.
+	gatheredService = regexp.MustCompile(`\b(?:host_service_logs/\w+/([\w-]+)_service\.log|nodes/[^/]+/[^/]+_logs_(\w+)|audit_logs/((?:openshift|oauth)-\w+|monitoring)/)`)
 )
 
 // place is where a file stands among the files of its log.
@@ -57,11 +61,13 @@ type place struct {
 	date string // of its rotation
 	age  int    // its number as a rotation; 1 with a date, and 0 if it is still written
 
-	pod, component string
+	pod, node, component string
+	foreign              bool // the layout says that it is not the control plane's
 }
 
 func placeOf(filePath string) (p place) {
-	folder, name := path.Split(filepath.ToSlash(filePath))
+	filePath = filepath.ToSlash(filePath)
+	folder, name := path.Split(filePath)
 	p.log = compressed.ReplaceAllString(name, "")
 	if match := datedFile.FindStringSubmatch(p.log); match != nil {
 		p.log, p.date, p.age = match[1], match[2], 1
@@ -72,20 +78,44 @@ func placeOf(filePath string) (p place) {
 		p.log, p.age = match[1], number+1
 	}
 
-	container := path.Base(folder)
-	pod := podFolder.FindStringSubmatch(path.Base(path.Dir(path.Clean(folder))))
-	if run := runFile.FindStringSubmatch(p.log); run != nil && (pod != nil || container == apiServer || slices.Contains(namedLogs, container)) {
-		p.run, _ = strconv.Atoi(run[1])
-		p.log, p.component = "", componentOf(container)
-		if pod != nil {
-			p.pod = pod[1]
+	stem := strings.TrimSuffix(p.log, path.Ext(p.log))
+	if namespace, pod, container := kube.ContainerOfPath(folder + p.log); container != "" {
+		p.setContainer(namespace, pod, container)
+	} else if match := gatheredPod.FindStringSubmatch(filePath); match != nil {
+		p.setContainer(match[2], match[3], match[4])
+		if strings.HasPrefix(stem, "current") {
+			p.run = 1
 		}
-	} else if match := containerFile.FindStringSubmatch(p.log); match != nil {
-		p.pod, p.component = match[1], componentOf(match[2])
-	} else if stem := strings.TrimSuffix(p.log, path.Ext(p.log)); slices.Contains(namedLogs, stem) {
+		p.log = ""
+	} else if match := gatheredService.FindStringSubmatch(filePath); match != nil {
+		p.component, p.foreign = strings.Join(match[1:], ""), true
+	} else if slices.Contains(namedLogs, stem) {
 		p.component = componentOf(stem)
 	}
+	container := path.Base(folder)
+	isContainer := p.pod != "" || container == apiServer || slices.Contains(namedLogs, container)
+	if run := runFile.FindStringSubmatch(p.log); run != nil && isContainer {
+		p.run, _ = strconv.Atoi(run[1])
+		p.log, p.component = "", cmp.Or(p.component, container)
+	}
 	return p
+}
+
+func (p *place) setContainer(namespace, pod, container string) {
+	role := kube.RoleOf(namespace, pod, container)
+	p.pod, p.node, p.component, p.foreign = pod, role.Node, role.Component, !role.ControlPlane
+}
+
+// shorten names a must-gather's log by its node and container, since its path fills several lines.
+func (f *file) shorten() {
+	if match := gatheredPod.FindStringSubmatch(filepath.ToSlash(f.path)); match != nil {
+		f.nameInBundle(match[1], match[4])
+	}
+}
+
+// nameInBundle gives the logs of one node a folder in common, by which a report joins them and names the node.
+func (f *file) nameInBundle(bundle, container string) {
+	f.stream, f.writer, f.bundled = path.Join(bundle, cmp.Or(f.node, f.pod), container), f.pod, true
 }
 
 // compare orders the files of one log, oldest first.
@@ -103,7 +133,8 @@ type file struct {
 	place
 
 	stream, writer string
-	copyOf         *file // the same rotation, which is read instead
+	bundled        bool // stream names the writer too
+	isCopy         bool // of the same rotation, which is read instead
 }
 
 // logPath names the log that f belongs to.
@@ -141,13 +172,14 @@ func arrange(files []*file, namesApart bool) []*file {
 		for i, f := range log {
 			same := i > 0 && f.compare(log[i-1].place) == 0
 			if same && f.date != "" && !f.named {
-				f.copyOf = log[i-1]
+				f.isCopy = true
 			} else if rotated && !same {
 				f.stream = f.logPath()
 			}
 			if !f.named && len(pods[f.component]) > 1 {
 				f.writer = f.pod
 			}
+			f.shorten()
 		}
 	}
 	return slices.Concat(logs...)
