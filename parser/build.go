@@ -62,6 +62,7 @@ func (b *builder) build(e *stitch.Entry) {
 		return
 	}
 	b.setTime()
+	b.notePhase()
 	b.emit(r)
 }
 
@@ -106,6 +107,8 @@ func (b *builder) setTime() {
 		r.Time = cmp.Or(klog.ParseJSONTime(e.JSON.Time, b.calendar.Zone), e.Hint)
 	case e.Hint.IsZero() && !r.Trace.Start.IsZero():
 		r.Time = r.Trace.Start.Add(r.Latency.Value)
+	case e.Hint.IsZero() && e.SyslogDate.Month > 0 && r.Type == TypeLog:
+		r.Time = b.calendar.Resolve(e.SyslogDate, b.trace.zone, e.Hint, e.Stream.Known)
 	default:
 		r.Time = e.Hint
 	}

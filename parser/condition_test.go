@@ -88,8 +88,8 @@ func TestOnlyDialsThatMayBeEtcdsCount(t *testing.T) {
 	}
 	f("127.0.0.1:38211", "127.0.0.1:38211", true)
 	f("localhost:38211", "localhost", true)
-	f("[2001:db8::a]:38211", "2001:db8::a", true)
-	f("[2001:db8::a]:38211", "fd00::a", true)
+	f("[::1]:38211", "::1", true)
+	f("[2001:db8::a]:2379", "2001:db8::a", true)
 	f("db1.example:2379", "db1.example", true)
 	f("db1.example:12379", "db1.example", true)
 	f("db1.example:23790", "db1.example", true)
@@ -100,6 +100,11 @@ func TestOnlyDialsThatMayBeEtcdsCount(t *testing.T) {
 
 	f("collector.monitoring.svc:55680", "collector.monitoring.svc:55680", false)
 	f("192.0.2.1:50051", "orders.shop.svc:50051", false)
+	f("192.0.2.1:50051", "192.0.2.1:50051", false)
+	f("127.0.0.1:50051", "127.0.0.1:50051", false)
+	f("192.0.2.1:38211", "192.0.2.1", false)
+	f("[2001:db8::a]:38211", "2001:db8::a", false)
+	f("127.0.0.1:9000", "orders.shop.svc", false)
 	f("192.0.2.1:4317", "192.0.2.1:4317", false)
 	f("otel.etcd-prod.svc:4317", "otel.etcd-prod.svc:4317", false)
 	f("kinesis-proxy.svc:443", "kinesis-proxy.svc", false)

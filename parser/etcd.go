@@ -16,13 +16,17 @@ import (
 
 func readEtcdEntry(b *builder) bool {
 	r := &b.record
-	if r.Component != kube.ComponentEtcd && !kube.IsEtcdEntry(r.Caller, fieldValue(r.Fields, "logger"), r.Message) {
+	isEtcds := r.Component == kube.ComponentEtcd || kube.IsEtcdEntry(r.Caller, fieldValue(r.Fields, "logger"), r.Message) ||
+		!b.entry.Offered && kube.IsEtcdBackendEntry(r.Caller, r.Message)
+	if !isEtcds {
 		return false
 	}
 	r.Err = fieldValue(r.Fields, "error")
 	detail := r.Err
-	if detail == nil {
-		detail = fieldValue(r.Fields, "alarm")
+	for _, key := range [...]string{"alarm", "reason"} {
+		if detail == nil {
+			detail = fieldValue(r.Fields, key)
+		}
 	}
 	b.said.Read(r.Message, detail, kube.VoiceEtcd)
 	describeEtcdLine(b)
@@ -47,15 +51,39 @@ func readEtcdText(b *builder) bool {
 	} else {
 		b.said.Read(r.Message, r.Err, kube.VoiceEtcd)
 	}
-	if took, isSync := scan.CutPrefix(r.Message, "sync duration of "); isSync {
-		b.addField(tookKey, scan.Until(took, ','))
-	}
-	if !ok && b.said.Condition == "" {
+	if !ok && b.said.Condition == "" && b.said.Event != kube.EventDefragStarted {
 		return false
 	}
+	readEtcdTextDetails(b)
 	r.Fields = b.fields
 	describeEtcdLine(b)
 	return true
+}
+
+// readEtcdTextDetails finds the time or the error that a condition comes with.
+func readEtcdTextDetails(b *builder) {
+	r, began := &b.record, &b.entry.Stream.DefragStart
+	b.setTime()
+	switch b.said.Condition {
+	case kube.EtcdSlowDisk:
+		if took, isSync := scan.CutPrefix(r.Message, "sync duration of "); isSync {
+			b.addField(tookKey, scan.Until(took, ','))
+		}
+	case kube.EtcdSlowCompaction:
+		if took, ok := scan.After(r.Message, "(took "); ok {
+			b.addField(tookKey, scan.Until(took, ')'))
+		}
+	case kube.EtcdDefrag:
+		if !began.IsZero() && r.Time.After(*began) {
+			b.addField(tookKey, []byte(r.Time.Sub(*began).String()))
+		}
+		*began = time.Time{}
+	case kube.EtcdPeerUnreachable:
+		r.Err, _ = scan.After(r.Message, "could not connect: ")
+	}
+	if b.said.Event == kube.EventDefragStarted {
+		*began = r.Time
+	}
 }
 
 // timeInHintedZone prefers a wrapper's time to one that is a zone's offset away from it.
@@ -115,11 +143,28 @@ func describeEtcdLine(b *builder) {
 		r.Etcd.Key, r.Etcd.Op = kube.EtcdRequestKey(fieldValue(r.Fields, "request content")), grpcMethod(fieldValue(r.Fields, "response type"))
 		r.Latency.Value, r.Latency.Valid = scan.ParseDuration(fieldValue(r.Fields, "time spent"))
 		r.Webhook.Duplicate = b.applies.take(b.slowRequest())
+	case kube.EventDroppedMessage:
+		if string(fieldValue(r.Fields, "remote-peer-active")) == "false" {
+			r.Condition = kube.EtcdPeerUnreachable
+		}
 	case kube.EventLeaderLost:
 		b.failures.add(b.entry.Stream.ID, nil, lostLeader)
 	case kube.EventLeaderElected:
 		if b.failures.take(b.entry.Stream.ID, nil, lostLeader) {
 			r.Condition = kube.EtcdLeaderChanged
+		}
+	}
+	switch r.Condition {
+	case kube.EtcdSlowCompaction:
+		if took, _ := scan.ParseDuration(fieldValue(r.Fields, "took")); took < kube.SlowCompaction {
+			r.Condition = ""
+		}
+	case kube.EtcdPeerUnreachable, kube.EtcdClockDrift:
+		r.ConditionSubject = b.said.Subject
+		for _, key := range [...]string{"peer-id", "remote-peer-id"} {
+			if id := fieldValue(r.Fields, key); id != nil {
+				r.ConditionSubject = id
+			}
 		}
 	}
 }

@@ -26,7 +26,7 @@ func readEtcdClient(b *builder) bool {
 		b.said.Read(nil, r.Err, kube.VoiceProblem)
 		r.Condition = b.said.Condition
 	}
-	if r.Condition != "" {
+	if r.Condition != "" && r.Condition != kube.RequestTooLarge { // which is no member's fault
 		r.ConditionSubject = r.Etcd.Endpoint
 	}
 	return true

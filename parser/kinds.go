@@ -46,6 +46,9 @@ var kinds = [...]struct {
 	{formAudit, TypeAudit, readAudit},
 	{formBare, TypeLog, readEtcdText},
 	{formBare, TypeLog, readKineLine},
+	{formBare, TypeLog, readK3sEnding},
+	{formBare, TypeLog, readExitError},
+	{formBare, TypeLog, readKernelKill},
 	{formBare, TypeText, readBareLine},
 }
 
@@ -87,6 +90,8 @@ func readOtherLine(b *builder) bool {
 	r.Topic = kube.TopicOf(r.Message)
 	switch {
 	case r.Topic != "":
+	case r.Condition == kube.WatchersTooSlow:
+		r.Topic = "watch"
 	case string(r.Message) == "Unhandled Error":
 		r.Topic = kube.TopicOf(r.problem())
 	case klog.StartsHealthChecks(scan.Until(r.Message, '\n')):

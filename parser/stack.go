@@ -3,14 +3,24 @@
 package parser
 
 import (
+	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/scan"
 	"klogstitch.example/klogstitch/parser/internal/klog"
+	"klogstitch.example/klogstitch/parser/internal/stitch"
 )
 
 func readStack(b *builder) bool {
 	r := &b.record
 	isStack := b.entry.IsStack || r.Lines > 1 && scan.Contains(r.Message, "\ngoroutine ") && !klog.IsRequestLine(r.Message)
-	return isStack && namePanic(r)
+	if !isStack {
+		return false
+	}
+	// The runtime's last words are their process's, though nothing in their form says whose that is.
+	isCrash := r.Component == "" && b.entry.Header.Size == 0 && klog.StartsCrash(r.Message)
+	if isCrash && (b.entry.Stream.Phase == stitch.InEtcd || kube.IsEtcdStack(r.Message)) {
+		r.Component = kube.ComponentEtcd
+	}
+	return namePanic(r)
 }
 
 func readLoggedPanic(b *builder) bool {

@@ -97,6 +97,14 @@ func IsEtcdEntry(caller, logger, message []byte) bool {
 	return etcdCallers.Begin(caller) || etcdMessages.Begin(message) || scan.HasPrefix(caller, "raft/") && scan.Contains(message, " at term ")
 }
 
+var backendMessages = scan.AnyOf("defragmented", "failed to open database", "unexpected panic during defrag")
+
+// IsEtcdBackendEntry knows a few more than IsEtcdEntry. That one must not grow:
+// it decides which events pass the plugins untouched.
+func IsEtcdBackendEntry(caller, message []byte) bool {
+	return scan.HasPrefix(caller, "backend/backend.go") && backendMessages.Begin(message)
+}
+
 var etcdPackages = []string{
 	"etcdserver", "etcdmain", "embed", "wal", "mvcc", "rafthttp", "raft", "snap", "auth", "alarm", "compactor", "lease",
 	"pkg/flags", "pkg/fileutil", "pkg/osutil", "pkg/netutil", "traceutil",

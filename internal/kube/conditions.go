@@ -40,6 +40,8 @@ const (
 var Conditions = []string{
 	EtcdUnreachable, EtcdTimeout, EtcdFull, EtcdNoLeader, EtcdLeaderChanged, EtcdSlowDisk, EtcdSlowRequest, DatastoreSlow,
 	DecryptionFailed, WatchCacheFailing, AggregatedAPIDown, CertificateExpired, HealthCheckFailed, LeaderElectionLost,
+	EtcdDefrag, EtcdSlowCompaction, EtcdPeerUnreachable, EtcdCorrupt, EtcdClockDrift, EtcdStopped,
+	RequestTooLarge, WatchersTooSlow, OutOfMemory,
 }
 
 // ConversionFailed starts the error of a conversion webhook.
@@ -48,6 +50,8 @@ const ConversionFailed = "conversion webhook for "
 const (
 	expiredCertificate = "x509: certificate has expired"
 	revisionNotKept    = "etcdserver: mvcc: required revision" // has been compacted, or is a future one
+	refusedByEtcd      = "etcdserver: request is too large"
+	refusedByClient    = "trying to send message larger than max" // from 2 MiB on, etcd's client does not even send it
 )
 
 // signs are the words that say what a line is about. The earliest in a line
@@ -61,12 +65,16 @@ var signs = []sign{
 	{text: "etcdserver: request timed out, possibly due to previous leader failure", condition: EtcdLeaderChanged},
 	{text: "etcdserver: request timed out", condition: EtcdTimeout},
 	{text: "etcdserver: too many requests", condition: EtcdSlowRequest},
+	{text: "etcdserver: corrupt cluster", condition: EtcdCorrupt},
+	{text: refusedByEtcd, condition: RequestTooLarge},
+	{text: refusedByClient, condition: RequestTooLarge},
 	{text: revisionNotKept, harmless: true},
 
 	{text: "grpc: addrConn.createTransport failed to connect to {", read: readDial},
 	{text: "Unable to create storage backend: ", place: atStart, condition: EtcdUnreachable},
 
 	{text: "cacher (", place: atStart, read: readCacher, wraps: true},
+	{text: "Forcing ", place: atStart, read: readClosedWatcher},
 	{text: "too old resource version", harmless: true},
 	{text: "Too large resource version", harmless: true},
 	{text: "context canceled", harmless: true},
@@ -101,6 +109,18 @@ var signs = []sign{
 	{text: "serving /health false; no leader", place: inEtcd, condition: EtcdNoLeader},
 	{text: "raft.node: ", place: inEtcd, read: readLeadership},
 	{text: "no leader at term ", condition: EtcdNoLeader},
+	{text: "finished defragmenting directory", place: inEtcd, condition: EtcdDefrag},
+	{text: "finished scheduled compaction", place: inEtcd, condition: EtcdSlowCompaction},
+	{text: "peer became inactive", place: inEtcd, read: readInactivePeer},
+	{text: "prober detected unhealthy status", place: inEtcd, condition: EtcdPeerUnreachable},
+	{text: "dropped internal Raft message since sending buffer is full", place: inEtcd, event: EventDroppedMessage},
+	{text: "prober found high clock drift", place: inEtcd, condition: EtcdClockDrift},
+	{text: "found hash mismatch", place: inEtcd, condition: EtcdCorrupt},
+	{text: "found different hash values from remote peer", place: inEtcd, condition: EtcdCorrupt},
+	{text: "failed compaction hash check", place: inEtcd, condition: EtcdCorrupt},
+	{text: "Detected compaction hash mismatch", place: inEtcd, condition: EtcdCorrupt},
+	{text: "Health check error", place: inEtcd, read: readHealthError},
+	{text: "received signal; shutting down", place: inEtcd, condition: EtcdStopped},
 	{text: "sync duration of ", place: inEtcd, condition: EtcdSlowDisk},
 	{text: "failed to send out heartbeat on time", place: inEtcd, condition: EtcdSlowDisk},
 	{text: "applying raft message exceeded backend quota", place: inEtcd, condition: EtcdFull},
@@ -108,6 +128,15 @@ var signs = []sign{
 	{text: "/health error due to an alarm", place: inEtcd, condition: HealthCheckFailed, read: readAlarm},
 	{text: "/health error; QGET failed", place: inEtcd, condition: HealthCheckFailed},
 	{text: "/health error; no leader", place: inEtcd, condition: EtcdNoLeader},
+	{text: "starting to defragment the storage backend", place: inEtcd, event: EventDefragStarted},
+	{text: "finished defragmenting the storage backend", place: inEtcd, condition: EtcdDefrag},
+	{text: "defragmented", place: inEtcd, condition: EtcdDefrag},
+	{text: "peer ", place: inEtcd, read: readPeerText},
+	{text: "health check for peer ", place: inEtcd, read: readPeerText},
+	{text: "the clock difference against peer ", place: inEtcd, read: readPeerText},
+	{text: "alarm CORRUPT raised", place: inEtcd, condition: EtcdCorrupt},
+	{text: "mismatched hashes ", place: inEtcd, condition: EtcdCorrupt},
+	{text: "received ", place: inEtcd, read: readSignalText},
 
 	// Lines that become records of their own type.
 	{text: `failed calling webhook "`, event: EventWebhookFailed},
@@ -140,6 +169,16 @@ func readCacher(s *Statement, _, rest []byte) {
 	}
 }
 
+// readClosedWatcher reads "Forcing pods watcher close due to unresponsiveness: …". Old servers name a Go type, at the end.
+func readClosedWatcher(s *Statement, _, rest []byte) {
+	const closed = "watcher close due to unresponsiveness"
+	if goType, isOld := scan.CutPrefix(rest, closed+": "); isOld {
+		s.Condition, s.Subject = WatchersTooSlow, scan.Until(goType, ' ')
+	} else if resource, what := scan.Cut(rest, ' '); scan.HasPrefix(what, closed) {
+		s.Condition, s.Subject = WatchersTooSlow, resource
+	}
+}
+
 // readUntransformedKey takes the resource from /registry[/GROUP]/RESOURCE/….
 func readUntransformedKey(s *Statement, _, rest []byte) {
 	_, path := scan.Cut(bytes.TrimPrefix(scan.Until(rest, '"'), []byte("/")), '/')
@@ -167,24 +206,6 @@ func readFailedDownload(s *Statement, _, rest []byte) {
 func readUnrenewedLease(s *Statement, _, rest []byte) {
 	if !scan.HasSuffix(rest, "context canceled") && !scan.HasSuffix(s.err, "context canceled") {
 		s.Condition, s.Subject = LeaderElectionLost, scan.Until(rest, ':')
-	}
-}
-
-func readAlarm(s *Statement, _, rest []byte) {
-	if scan.Contains(rest, "NOSPACE") || scan.Contains(s.err, "NOSPACE") {
-		s.Condition = EtcdFull
-	}
-}
-
-// readLeadership reads: raft.node: MEMBER lost leader MEMBER at term 3.
-func readLeadership(s *Statement, _, rest []byte) {
-	switch _, what := scan.Cut(rest, ' '); {
-	case scan.HasPrefix(what, "lost leader "):
-		s.Condition, s.Event = EtcdNoLeader, EventLeaderLost
-	case scan.HasPrefix(what, "changed leader "):
-		s.Condition = EtcdLeaderChanged
-	case scan.HasPrefix(what, "elected leader "):
-		s.Event = EventLeaderElected
 	}
 }
 
@@ -244,8 +265,10 @@ func EtcdCallCondition(grpcCode, err []byte) string {
 }
 
 // IsRoutineEtcdError is true of what a healthy etcd answers to a client that
-// asks for a revision that it does not keep.
-func IsRoutineEtcdError(err []byte) bool { return scan.Contains(err, revisionNotKept) }
+// asks for a revision that it does not keep, or sends too large an object.
+func IsRoutineEtcdError(err []byte) bool {
+	return scan.Contains(err, revisionNotKept) || scan.Contains(err, refusedByEtcd) || scan.Contains(err, refusedByClient)
+}
 
 // FailedCheck returns the first health check that is not meant to fail, from
 // "etcd,informer-sync check failed: readyz" or from the [-] lines that stand in

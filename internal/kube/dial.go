@@ -10,7 +10,7 @@ import (
 
 var (
 	etcdPorts  = []string{"2379", ":23790", ":4001", ":4002"} // also 12379 and the like; its proxy's; kOps' two
-	otherPorts = []string{":4317", ":8131"}                   // OTLP, Konnectivity
+	otherPorts = []string{":4317", ":8131", ":50051"}         // OTLP, Konnectivity, the port of gRPC's examples
 )
 
 func readDial(s *Statement, _, rest []byte) {
@@ -38,10 +38,11 @@ func dialedAddress(target []byte) (address, serverName []byte) {
 }
 
 // isForEtcd also goes by the server's name, since gRPC may have resolved it
-// to the address. A dial that has only numbers, on an unknown port, counts.
+// to the address. An unknown port counts only on loopback, where test
+// servers and local proxies put etcd.
 func isForEtcd(address, serverName []byte) bool {
-	return !scan.HasAnySuffix(address, otherPorts...) &&
-		(namesEtcd(address) || namesEtcd(serverName) || isNameless(address) && isNameless(serverName))
+	isLocal := isLoopback(address) && (len(serverName) == 0 || isLoopback(serverName))
+	return !scan.HasAnySuffix(address, otherPorts...) && (namesEtcd(address) || namesEtcd(serverName) || isLocal)
 }
 
 func namesEtcd(address []byte) bool {
@@ -53,11 +54,11 @@ func namesEtcd(address []byte) bool {
 	return scan.Contains(address, "etcd") || scan.HasAnySuffix(address, etcdPorts...)
 }
 
-// isNameless is true of an IP address, of localhost and of nothing.
-func isNameless(address []byte) bool {
+func isLoopback(address []byte) bool {
 	if rest, ok := scan.After(address, "://"); ok {
 		address = rest
 	}
 	host := scan.Until(address, ':')
-	return bytes.Count(address, []byte(":")) > 1 || len(bytes.Trim(host, "0123456789.")) == 0 || string(host) == "localhost"
+	isIPv4 := scan.HasPrefix(host, "127.") && len(bytes.Trim(host, "0123456789.")) == 0
+	return isIPv4 || string(host) == "localhost" || string(address) == "::1" || scan.HasPrefix(address, "[::1]")
 }

@@ -23,9 +23,9 @@ const (
 	TraceFlag = "--vmodule=trace=2"
 )
 
-// These show that etcd was slow, away or full. Canceled is the caller giving up.
+// These show that etcd was slow, away, full or corrupt. Canceled is the caller giving up.
 var (
-	etcdErrorTexts = []string{"request timed out", "leader changed", "no leader", "database space exceeded", "too many requests"}
+	etcdErrorTexts = []string{"request timed out", "leader changed", "no leader", "database space exceeded", "too many requests", "corrupt cluster"}
 	etcdErrorCodes = []string{"DeadlineExceeded", "Unavailable", "DataLoss"}
 )
 
@@ -72,12 +72,13 @@ func StartedVersion(caller, message, versionField []byte) []byte {
 func ConditionOfEtcdError(class string) string { return etcdErrorConditions[class] }
 
 var etcdErrorConditions = map[string]string{
-	"database space exceeded": EtcdFull, "no leader": EtcdNoLeader, "leader changed": EtcdLeaderChanged,
+	"database space exceeded": EtcdFull, "no leader": EtcdNoLeader, "leader changed": EtcdLeaderChanged, "corrupt cluster": EtcdCorrupt,
 }
 
 // IsStorageCondition reports whether a condition is a trouble of etcd, or of what stands in for it.
+// Clocks that differ hold no request up.
 func IsStorageCondition(condition string) bool {
-	return strings.HasPrefix(condition, "etcd_") || condition == DatastoreSlow
+	return strings.HasPrefix(condition, "etcd_") && condition != EtcdClockDrift || condition == DatastoreSlow
 }
 
 // IsHandlerError reports whether a caller is the one that logs, once, the error of a failed request.

@@ -20,10 +20,12 @@ const (
 	EventWebhookDenied
 	EventConversionFailed
 	EventHandlerTimeout
-	EventSlowApply     // etcd took long to apply a request
-	EventSlowCall      // etcd took long to answer a call, applying included
-	EventLeaderLost    // by a member of etcd
-	EventLeaderElected // also at each start
+	EventSlowApply      // etcd took long to apply a request
+	EventSlowCall       // etcd took long to answer a call, applying included
+	EventLeaderLost     // by a member of etcd
+	EventLeaderElected  // also at each start
+	EventDefragStarted  // in 3.4, whose last line gives no time
+	EventDroppedMessage // for a peer, which is away or only slow
 )
 
 // Voice is what is known of a line before its words are read.

@@ -45,7 +45,7 @@ var topicsByMessage = map[string][]string{
 	},
 	"flow_control": {"Update CurrentCL", "Introducing queues for priority level", "Retaining "},
 	"compaction":   {"etcd: compacted rev", "etcd: endpoint (", "compacted"},
-	"watch":        {"Forcing watcher close", "Terminating all watchers", "watch chan error", "Starting watch"},
+	"watch":        {"Terminating all watchers", "watch chan error", "Starting watch"},
 	"throttling":   {"Throttling request took", "Waited for ", "Waited before sending request"},
 }
 

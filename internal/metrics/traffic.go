@@ -59,7 +59,7 @@ func newTraffic(constant prometheus.Labels) *traffic {
 	t.timeouts = t.counter("klogstitch_request_timeouts_total",
 		"Requests that ran out of time, or whose client gave up, each counted once.").WithLabelValues()
 	t.etcdErrors = t.counter("klogstitch_etcd_client_errors_total",
-		"Failed calls that the etcd client logged, without those for a revision that etcd does not keep.").WithLabelValues()
+		"Failed calls that the etcd client logged, without those for a revision that etcd does not keep or an object that is too large.").WithLabelValues()
 	t.requests = t.histogram("klogstitch_slow_request_duration_seconds",
 		"Latency of the requests that were slow enough to be traced.", requestBuckets, "verb", "resource", "bottleneck")
 	t.calls = t.histogram("klogstitch_slow_call_duration_seconds",

@@ -26,6 +26,8 @@ func needsPair(r *parser.Record, f *parser.Field) bool {
 		return len(f.Value) == 0
 	case "name":
 		return kube.IsClientsTrace(r.Trace.Name, f.Value)
+	case "took": // of what etcd does by itself, which has no latency_ms
+		return r.Component == kube.ComponentEtcd && r.Condition != "" && !r.Latency.Valid
 	case kube.ExecutionTimeKey:
 		return r.Request.Status == kube.StatusTooManyRequests
 	}

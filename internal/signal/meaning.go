@@ -9,6 +9,7 @@ import (
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/scan"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -44,8 +45,23 @@ func StartedVersion(r *parser.Record) []byte {
 
 // IsCrash is false for the panics that the server recovers from.
 func IsCrash(r *parser.Record) bool {
-	return r.Level == "fatal" || r.Type == parser.TypeStack &&
-		(bytes.HasPrefix(r.Message, []byte("panic: ")) || bytes.HasPrefix(r.Message, []byte("fatal error: ")))
+	switch {
+	case r.Level == "fatal":
+		return !IsShutdown(r)
+	case r.Type == parser.TypeStack:
+		return bytes.HasPrefix(r.Message, []byte("panic: ")) || bytes.HasPrefix(r.Message, []byte("fatal error: "))
+	}
+	return r.Level == "error" && kube.IsExit(r.Caller, r.Message, r.Err)
+}
+
+// IsShutdown reports whether r shows that an API server was told to stop.
+func IsShutdown(r *parser.Record) bool {
+	return r.Type == parser.TypeLog && kube.IsShutdown(r.Caller, r.Message)
+}
+
+// IsRecoveredPanic reports whether r is of a bug that the server has caught.
+func IsRecoveredPanic(r *parser.Record) bool {
+	return r.Type == parser.TypeStack && kube.IsRecoveredPanic(scan.Until(r.Message, '\n'), r.Err)
 }
 
 // IsAnswer reports whether r says how a request ended.

@@ -48,23 +48,10 @@ func (l *EtcdLine) At(zone *time.Location) time.Time {
 // SlowSQL starts kine's message about a slow statement.
 const SlowSQL = "Slow SQL"
 
-// IsKineLine recognises a slow statement as logrus writes it to a file and to a terminal:
-//
-//	time="2026-04-20T14:09:08Z" level=info msg="Slow SQL…
-//	INFO[0012] Slow SQL…
+// IsKineLine recognises a slow statement.
 func IsKineLine(line []byte) bool {
-	if rest, ok := scan.CutPrefix(line, `time="`); ok {
-		_, rest = scan.Cut(rest, '"')
-		line = scan.TrimLeft(rest)
-	}
-	if !scan.HasPrefix(line, "level=") && !scan.HasPrefix(line, "INFO[") && !scan.HasPrefix(line, "WARN[") {
-		return false
-	}
-	_, rest := scan.Cut(line, ' ')
-	if line[0] == 'l' {
-		rest, _ = scan.CutPrefix(rest, `msg="`)
-	}
-	return scan.HasPrefix(rest, SlowSQL+": ") || scan.HasPrefix(rest, SlowSQL+" (started: ")
+	level, message := CutLogrus(line)
+	return level != "" && (scan.HasPrefix(message, SlowSQL+": ") || scan.HasPrefix(message, SlowSQL+" (started: "))
 }
 
 var datastoreStarts = scan.AnyOf("20", "raft", "time=", "level=", "INFO[", "WARN[")

@@ -15,8 +15,9 @@ type lineContext struct {
 	origin       []byte
 	raw          []byte    // the line as it came, until a record takes it
 	hint         time.Time // from a wrapper
-	incomplete   bool      // the line's end never came
-	plain        bool      // its UTF-8 needs no check
+	syslogDate   scan.Date
+	incomplete   bool // the line's end never came
+	plain        bool // its UTF-8 needs no check
 	hintZoned    bool
 	event, whole bool // as in Line
 	offered      bool // it may be declined

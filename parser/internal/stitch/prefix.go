@@ -26,7 +26,7 @@ func (st *Stitcher) prefixWrapper(s *Stream, line []byte) wrapped {
 	if end > 0 && st.quotesEntry(s, line[end:]) {
 		return wrapped{}
 	}
-	words := countWords(line[:end])
+	words, isBare := countWords(line[:end]), end == 0
 	if end == 0 || words > s.prefixWords { // the text after a known prefix may quote an entry
 		if known := wordsEnd(line, s.prefixWords); known > 0 && st.isKnownPrefix(s, line[:known], buffer[:0]) {
 			end, words = known, s.prefixWords
@@ -40,7 +40,11 @@ func (st *Stitcher) prefixWrapper(s *Stream, line []byte) wrapped {
 	name, at, zoned := readPrefix(line[:end], buffer[:0], st.opts.Location)
 	writer := st.streams.writer(s, name, false)
 	writer.prefixShape = shapeOf(line[:end])
-	return wrapped{writer: writer, text: line[end:], time: at, zoned: zoned}
+	w := wrapped{writer: writer, text: line[end:], time: at, zoned: zoned}
+	if isBare {
+		w.date = syslogDate(line)
+	}
+	return w
 }
 
 // quotesEntry reports whether an entry inside a program's own line is only its
@@ -52,6 +56,11 @@ func (st *Stitcher) quotesEntry(s *Stream, entry []byte) bool {
 // guessPrefix goes by the common forms. Other programs start their own lines in
 // these ways too, so the stream or the line must be known for the control plane's.
 func (st *Stitcher) guessPrefix(s *Stream, line []byte) int {
+	if !st.line.offered && !st.isDelivered(s) { // an offered line of this kind is to stay as it came
+		if end := taggedPrefixEnd(line); end > 0 {
+			return end
+		}
+	}
 	end := commonPrefixEnd(line)
 	switch text := scan.TrimLeft(line[end:]); {
 	case end == 0 || len(text) == 0 || st.isDelivered(s):
@@ -129,7 +138,6 @@ func commonPrefixEnd(line []byte) int {
 	if scan.HasPrefix(line, "[pod/") {
 		return wordsEnd(line, 1)
 	}
-	const syslogWords = 7
 	timed := false
 	for n, rest := 1, line; n <= syslogWords && len(rest) > 0; n++ {
 		var word []byte

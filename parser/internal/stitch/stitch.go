@@ -28,7 +28,7 @@ func (st *Stitcher) wholeEntry(s *Stream, hdr *klog.Header, text []byte) *Entry 
 	e.Stream, e.Text, e.Lines, e.Raw = s, text, 1, st.takeRaw(text)
 	e.Origin, e.Hint, e.Incomplete, e.Plain = st.line.origin, st.line.hint, st.line.incomplete, st.line.plain
 	e.Truncated, e.Fragment, e.JSON, e.Offered, e.Declined = false, false, nil, false, false
-	e.HintZoned = st.line.hintZoned
+	e.HintZoned, e.SyslogDate = st.line.hintZoned, st.line.syslogDate
 	e.Header = *hdr
 	e.Audit = nil
 	return e

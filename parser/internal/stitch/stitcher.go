@@ -24,6 +24,8 @@ type Entry struct {
 	Origin []byte
 	Hint   time.Time // from a wrapper
 
+	SyslogDate scan.Date // of a single line without a header; it has no year
+
 	Incomplete bool
 	Truncated  bool
 	Fragment   bool // a later piece, which no grammar fits

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/maphash"
+	"time"
 
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/scan"
@@ -21,6 +22,17 @@ const (
 	recentStreams = 2048
 )
 
+// Phase is what a writer's entries have shown it to be.
+type Phase uint8
+
+// The phases.
+const (
+	Unknown  Phase = iota
+	Starting       // an API server that does not serve yet
+	Serving
+	InEtcd // its last entry was etcd's
+)
+
 // Stream is the lines of one writer.
 type Stream struct {
 	key    []byte
@@ -31,6 +43,11 @@ type Stream struct {
 	Component string
 	depth     int    // wrappers around its lines
 	used      uint64 // streamTable.lookups at its last use
+
+	// What enrichment remembers from one entry to the next.
+	Phase       Phase
+	IsK3s       bool
+	DefragStart time.Time
 
 	// inContainer says that its lines are a program's own, so that a timestamp
 	// at their start is the program's too.

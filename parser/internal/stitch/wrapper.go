@@ -15,7 +15,8 @@ type wrapped struct {
 	writer  *Stream
 	text    []byte
 	time    time.Time
-	zoned   bool // time names its zone
+	zoned   bool      // time names its zone
+	date    scan.Date // in its place, from syslog
 	partial bool
 }
 
@@ -78,6 +79,7 @@ func (st *Stitcher) readWrapped(w wrapped) bool {
 	if !w.time.IsZero() {
 		st.line.hint, st.line.hintZoned = w.time, w.zoned
 	}
+	st.line.syslogDate = w.date
 	st.readLines(w.writer, w.text, w.partial)
 	return true
 }
