@@ -391,6 +391,7 @@ type Timeline struct {
 // Lane is the part of the timeline that one log of one server gave.
 type Lane struct {
 	Server  string   `json:"server"`
+	Cluster string   `json:"cluster,omitempty"`
 	Source  Source   `json:"source"`
 	Buckets []Bucket `json:"buckets"`
 }

@@ -109,6 +109,11 @@ func TestLongLog(t *testing.T) {
 	b.want(findingsShown+" === data().findings.length", "true")
 }
 
+func TestEtcdsLogAloneOpensWithItsIncidents(t *testing.T) {
+	b := report(t, "", cluster()+"/cp-3/etcd.log.gz").inChromium(t)
+	b.want(`/^\d+ incidents in [\d,]+ records\.$/.test(one(".summary").textContent)`, "true")
+}
+
 func TestUnreadableLog(t *testing.T) {
 	b := report(t, "not a log\n").inChromium(t)
 	b.want(`one(".summary").textContent`, "Nothing was analysed, so this report says nothing about the API server.")

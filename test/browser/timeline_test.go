@@ -70,8 +70,6 @@ func TestServersCanBeToldApart(t *testing.T) {
 
 func TestAFindingShowsItsFacts(t *testing.T) {
 	b := report(t, "", node("v1.33")).inChromium(t)
-	b.must(b.driver.resize(1200, int(b.number(`one("#timeline").getBoundingClientRect().bottom`))+10))
-	b.picture("report") // for docs/report.png
 	b.open("#finding=" + b.eval(`data().findings.find((f) => f.conditions.includes("etcd_slow_disk")).id`))
 	b.want(`texts(".selected dt")`, "Period,Cause,Audit log,etcd's log,Victims")
 	b.want(`texts(".selected dd")[1]`, "storage")
@@ -196,5 +194,6 @@ func TestAServerStallThatCaughtNoRequestHasATimeline(t *testing.T) {
 	b.want(`data().slow_requests.length + " " + data().findings.at(-1).kind`, "0 server_stall")
 	b.click(".finding text")
 	b.want(`one(".selected .title").textContent.includes("server stall")`, "true")
+	b.want(`texts(".selected dt").includes("Audit log") + " " + all(".chart .gap").length`, "true 1")
 	b.picture("standstill")
 }

@@ -43,6 +43,14 @@ func duration(m report.Millis) Cell {
 	return Cell{Text: Duration(m), Value: float64(m), Numeric: true}
 }
 
+func percentage(part, whole int) Cell {
+	share := 100 * float64(part) / float64(whole)
+	if share < 1 {
+		return Cell{Text: "<1%", Value: share, Numeric: true}
+	}
+	return Cell{Text: strconv.Itoa(int(share)) + "%", Value: share, Numeric: true}
+}
+
 func moment(write func(time.Time) string, t time.Time) Cell {
 	return Cell{Text: write(t), Value: float64(t.UnixMilli()), Numeric: true}
 }

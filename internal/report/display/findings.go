@@ -19,7 +19,7 @@ func Timeline(r *report.Report) (findings []report.Finding, leftOut string) {
 	var repeats []report.Finding
 	seen := map[string]bool{}
 	for _, f := range r.Findings {
-		cause := cmp.Or(Cause(f), string(f.Kind))
+		cause := cmp.Or(f.Pattern, Cause(f), string(f.Kind))
 		if seen[cause] {
 			repeats = append(repeats, f)
 		} else {
@@ -54,7 +54,7 @@ var sourceNames = map[report.Source]string{
 // Facts returns a finding's period, cause, servers, evidence by source and
 // victims, as far as it has them.
 func Facts(r *report.Report, f report.Finding) []Fact {
-	facts := []Fact{{"Period", ClockFor(r.Input.Period).span(f.Period)}, {"Cause", Cause(f)}, {"Cluster", f.Cluster}, {"Servers", ServersOf(r).List(f.Servers)}}
+	facts := []Fact{{"Period", ClockFor(r.Input.Period).span(f.Period)}, {"Cause", Cause(f)}, {"Cluster", f.Cluster}, {"Servers", ServersOf(r).Of(f)}}
 	return present(slices.Concat(facts, Sources(f), []Fact{{"Victims", Victims(f, 4)}}))
 }
 

@@ -71,4 +71,32 @@ func TestServersGetShortNames(t *testing.T) {
 	f("a/0.log, a/1.log, b/0.log", "a/0.log", "a/1.log", "b/0.log")
 	f("0.log, old/0.log", "logs/0.log", "logs/old/0.log")
 	f("logs/0.log, kube-apiserver-cp-1", "logs/0.log", "kube-apiserver-cp-1")
+	f("prod: cp-1, test: cp-1", "prod: cp-1 in /logs/prod.ndjson", "test: cp-1 in /logs/test.ndjson")
+	f("hub/a: cp-1, hub/b: cp-1", "hub/a: cp-1 in all.ndjson", "hub/b: cp-1 in all.ndjson")
+	f("cp-1, cp-2", "logs in prod/cp-1/0.log", "logs in prod/cp-2/0.log")
+}
+
+func TestTimelineCountsEachPatternOfLoadAsACause(t *testing.T) {
+	storm, loop := report.Finding{Cause: report.ClientItself, Pattern: "list_storm"}, report.Finding{Cause: report.ClientItself, Pattern: "hot_loop"}
+	shown, _ := Timeline(&report.Report{Findings: append(slices.Repeat([]report.Finding{storm}, timelineFindings), loop)})
+	if !slices.ContainsFunc(shown, func(f report.Finding) bool { return f.Pattern == loop.Pattern }) {
+		t.Error("the LIST storms hide the hot loop")
+	}
+}
+
+func TestScopeNamesTheCluster(t *testing.T) {
+	f := func(want string, clusters ...string) {
+		t.Helper()
+		var r report.Report
+		for _, cluster := range clusters {
+			r.Servers = append(r.Servers, report.Server{Cluster: cluster})
+		}
+		if got := Scope(&r); got != "no times, 0 lines, 0 traces, "+want {
+			t.Errorf("%q: got %q, want it to end in %q", clusters, got, want)
+		}
+	}
+	f("2 servers", "", "")
+	f("cluster prod, 2 servers", "prod", "prod")
+	f("2 clusters, 3 servers", "prod", "test", "prod")
+	f("2 clusters, 2 servers", "prod", "")
 }

@@ -3,6 +3,7 @@
 package display
 
 import (
+	"slices"
 	"strings"
 
 	"klogstitch.example/klogstitch/internal/report"
@@ -15,12 +16,29 @@ func Scope(r *report.Report) string {
 	if in.AuditEvents > 0 {
 		parts = append(parts, Plural(in.AuditEvents, "audit event"))
 	}
+	if clusters := clustersOf(r); len(clusters) > 1 {
+		parts = append(parts, Plural(len(clusters), "cluster"))
+	} else if len(clusters) == 1 && clusters[0] != "" {
+		parts = append(parts, "cluster "+clusters[0])
+	}
 	if len(r.Servers) > 1 {
 		parts = append(parts, Plural(len(r.Servers), "server"))
 	} else if len(r.Servers) == 1 && r.Servers[0].Version != "" {
 		parts = append(parts, r.Servers[0].Version)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// clustersOf has "" for the logs that name none.
+func clustersOf(r *report.Report) (clusters []string) {
+	for _, s := range r.Servers {
+		clusters = append(clusters, s.Cluster)
+	}
+	for _, l := range r.Load {
+		clusters = append(clusters, l.Cluster)
+	}
+	slices.Sort(clusters)
+	return slices.Compact(clusters)
 }
 
 // Notes says what the report leaves out, of the input and of its own lists.

@@ -13,9 +13,26 @@ import (
 // Servers maps the name of each server to the part that tells it from the others.
 type Servers map[string]string
 
-// ServersOf drops the folders and the file name that all servers share:
-// logs/cp-1/apiserver.log beside logs/cp-2/apiserver.log is cp-1.
+// ClusterPrefix stands before a finding's title in a report of several clusters, and before a server's name.
+func ClusterPrefix(cluster string) string { return cmp.Or(cluster, "(no cluster)") + ": " }
+
+// ServersOf names the servers by their clusters and writers if those differ, and else by their paths.
 func ServersOf(r *report.Report) Servers {
+	servers, taken := Servers{}, map[string]bool{}
+	for _, s := range r.Servers {
+		writer, _, hasWriter := strings.Cut(s.Name, " in ") // prod: cp-1 in records.ndjson
+		namesNothing := len(r.Servers) == 1 && s.Cluster == ""
+		if !hasWriter || namesNothing || taken[writer] {
+			return byPaths(r)
+		}
+		servers[s.Name], taken[writer] = writer, true
+	}
+	return servers
+}
+
+// byPaths drops the folders and the file name that all servers share:
+// logs/cp-1/apiserver.log beside logs/cp-2/apiserver.log is cp-1.
+func byPaths(r *report.Report) Servers {
 	var paths [][]string
 	for _, s := range r.Servers {
 		paths = append(paths, strings.Split(s.Name, "/"))
@@ -44,13 +61,18 @@ func ServersOf(r *report.Report) Servers {
 func (s Servers) Short(name string) string { return cmp.Or(s[name], name) }
 
 // List names some servers, or is empty if the report has only one.
-func (s Servers) List(names []string) string {
+func (s Servers) List(names []string) string { return s.list(names, "") }
+
+// Of lists a finding's servers without their cluster, which the finding names itself.
+func (s Servers) Of(f report.Finding) string { return s.list(f.Servers, ClusterPrefix(f.Cluster)) }
+
+func (s Servers) list(names []string, prefix string) string {
 	if len(s) < 2 {
 		return ""
 	}
 	var short []string
 	for _, name := range names {
-		short = append(short, s.Short(name))
+		short = append(short, strings.TrimPrefix(s.Short(name), prefix))
 	}
 	return strings.Join(short, ", ")
 }

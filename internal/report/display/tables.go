@@ -116,8 +116,7 @@ func load(r *report.Report) Table {
 		for _, c := range l.Clients {
 			share := words("")
 			if !l.Partial {
-				share = number(100 * c.Requests / l.Requests)
-				share.Text += "%"
+				share = percentage(c.Requests, l.Requests)
 			}
 			t.add(words(l.Cluster), words(c.Username), words(c.Client), number(c.Requests), share, duration(c.Total),
 				number(c.Slow), number(c.Denied), number(c.Rejected), number(c.Failed), number(c.Unpaged), number(c.Addresses))
@@ -173,16 +172,16 @@ func starts(r *report.Report, clock Clock) Table {
 }
 
 func servers(r *report.Report, clock Clock) Table {
-	t := Table{ID: "servers", Title: "Servers", Columns: []string{"version", "first", "last", "records", "traces", "logs", "server"}}
+	t := Table{ID: "servers", Title: "Servers", Columns: []string{"cluster", "version", "first", "last", "records", "traces", "logs", "server"}}
 	for _, s := range r.Servers {
 		var logs []string
 		for _, source := range s.Sources {
 			logs = append(logs, string(source))
 		}
-		t.add(words(s.Version), moment(clock.Time, s.Start), moment(clock.Time, s.End), number(s.Records), number(s.Traces),
+		t.add(words(s.Cluster), words(s.Version), moment(clock.Time, s.Start), moment(clock.Time, s.End), number(s.Records), number(s.Traces),
 			words(strings.Join(logs, ", ")), words(s.Name))
 	}
-	return t
+	return t.withoutEmpty("cluster")
 }
 
 func counted(id, title, column string, counts []report.Count) Table {

@@ -46,9 +46,11 @@ func Write(w io.Writer, r *report.Report) error {
 	return err
 }
 
-// headline sets the time and the label of an incident's title in bold.
+// headline sets the cluster, the time and the label of an incident's title in bold.
 func headline(f report.Finding) string {
-	if lead, rest, ok := strings.Cut(f.Title, ": "); ok && !f.Start.IsZero() {
+	title := strings.TrimPrefix(f.Title, display.ClusterPrefix(f.Cluster))
+	if _, rest, ok := strings.Cut(title, ": "); ok && !f.Start.IsZero() {
+		lead := strings.TrimSuffix(f.Title, ": "+rest)
 		return fmt.Sprintf("**%s** (%s): %s", escape(lead), f.Severity, escape(rest))
 	}
 	return fmt.Sprintf("**%s**: %s", f.Severity, escape(f.Title))
@@ -79,7 +81,7 @@ func facts(f report.Finding, servers display.Servers) string {
 		}
 	}
 	add("Cause", display.Cause(f))
-	add("Servers", servers.List(f.Servers))
+	add("Servers", servers.Of(f))
 	for _, source := range display.Sources(f) {
 		add(source.Label, source.Text)
 	}

@@ -27,7 +27,7 @@ func Write(w io.Writer, r *report.Report) error {
 	layout := template.Must(template.New("page").Funcs(funcs).Parse(join("page.html")))
 	style := join("page.css", "print.css")
 	// The scripts share one scope, in this order.
-	script := join("dom.js", "places.js", "selection.js", "findings.js", "table.js", "waterfall.js", "requests.js", "marks.js", "chart.js", "timeline.js", "main.js")
+	script := join("dom.js", "places.js", "selection.js", "findings.js", "table.js", "waterfall.js", "requests.js", "marks.js", "load.js", "chart.js", "timeline.js", "main.js")
 	tables := display.Tables(r)
 	if len(r.SlowRequests) > 0 {
 		afterStalls := min(len(r.Stalls), 1)
@@ -36,7 +36,7 @@ func Write(w io.Writer, r *report.Report) error {
 	hasTime := func(f report.Finding) bool { return !f.Start.IsZero() }
 	return layout.Execute(w, map[string]any{
 		"Report": r, "Scope": display.Scope(r), "Notes": display.Notes(r), "Tables": tables, "Servers": display.ServersOf(r),
-		"Timeline": len(r.Timeline.Buckets) > 0 || slices.ContainsFunc(r.Findings, hasTime),
+		"Timeline": len(r.Timeline.Buckets) > 0 || len(r.Load) > 0 || slices.ContainsFunc(r.Findings, hasTime),
 		"Style":    template.CSS(style), "Script": template.JS(script),
 		"Policy": "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + digest(style) + "; script-src " + digest(script),
 	})

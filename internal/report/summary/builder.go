@@ -223,7 +223,7 @@ func (b *Builder) Report(readErr error) (*report.Report, error) {
 	b.loads.fill(r, b.Redactor)
 	b.webhooks.fill(r)
 	b.servers.fill(r, b.Managed)
-	b.timeline.fill(r)
+	b.timeline.fill(r, &b.servers)
 	b.fillFindings(r, err)
 	b.incidents.fill(r, b.totals.slowest.Best(keptRequests))
 	r.Summary = b.summary(r)

@@ -81,7 +81,7 @@ func (b *Builder) fillFindings(r *report.Report, readErr error) {
 	w.addStored(b.stored.findings())
 	if slices.ContainsFunc(r.Servers, func(s report.Server) bool { return s.Cluster != r.Servers[0].Cluster }) {
 		for _, f := range w.findings {
-			f.Title = cmp.Or(f.Cluster, "(no cluster)") + ": " + f.Title
+			f.Title = display.ClusterPrefix(f.Cluster) + f.Title
 		}
 	}
 	slices.SortStableFunc(w.findings, func(x, y *finding) int {
@@ -132,7 +132,7 @@ func (b *Builder) summary(r *report.Report) string {
 	if len(parts) > 0 {
 		sentence = strings.Join(parts, ", ") + "."
 	} else if troubles > 0 {
-		sentence = display.Plural(troubles, "incident") + " in " + display.Plural(in.Records, "record") + ", of which none is of a slow or failed request."
+		sentence = display.Plural(troubles, "incident") + " in " + display.Plural(in.Records, "record") + "."
 	}
 	if in.Traces == 0 && in.TracePieces > 0 {
 		sentence += " No trace could be read whole."

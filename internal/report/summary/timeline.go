@@ -122,7 +122,7 @@ func (t *timeline) add(e *incident.Event) {
 	}
 }
 
-func (t *timeline) fill(r *report.Report) {
+func (t *timeline) fill(r *report.Report, logs *servers) {
 	r.Timeline = report.Timeline{Width: report.Millis(t.width() * 1000), Buckets: []report.Bucket{}, Lanes: []report.Lane{}}
 	lanes := map[lane][]report.Bucket{}
 	for _, start := range slices.Sorted(maps.Keys(t.slots)) {
@@ -134,7 +134,8 @@ func (t *timeline) fill(r *report.Report) {
 		r.Timeline.Buckets = append(r.Timeline.Buckets, sum)
 	}
 	for l, buckets := range lanes {
-		r.Timeline.Lanes = append(r.Timeline.Lanes, report.Lane{Server: l.server, Source: l.source, Buckets: buckets})
+		log := cmp.Or(logs.Rows[logKey(l.server, l.source)], logs.Rows[logKey(l.server, report.SourceAPIServer)], new(logRow))
+		r.Timeline.Lanes = append(r.Timeline.Lanes, report.Lane{Server: l.server, Cluster: log.Cluster, Source: l.source, Buckets: buckets})
 	}
 	slices.SortFunc(r.Timeline.Lanes, func(x, y report.Lane) int {
 		return cmp.Or(cmp.Compare(x.Server, y.Server), slices.Index(report.Sources, x.Source)-slices.Index(report.Sources, y.Source))

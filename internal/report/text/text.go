@@ -72,7 +72,7 @@ func (p *printer) timeline(r *report.Report) {
 	servers := display.ServersOf(r)
 	for _, f := range findings {
 		where := fmt.Sprintf("finding %d", f.ID)
-		if names := servers.List(f.Servers); names != "" {
+		if names := servers.Of(f); names != "" {
 			where += ", on " + names
 		}
 		fmt.Fprintf(p, "  %-8s  %s (%s)\n", f.Severity, f.Title, where)

@@ -1,7 +1,7 @@
-// Drawing the timeline: latency by cause above, and the lanes below.
+// Drawing the timeline: latency by cause above, and the lanes and the load below.
 
 /** @typedef {[from: number, to: number]} Range In Unix milliseconds. */
-/** @typedef {{mark?: Mark, stall?: Item}} Target What a pointer is over. */
+/** @typedef {{mark?: Mark, stall?: Item, bar?: LoadBar}} Target What a pointer is over. */
 
 const shapes = {
   storage: "M-1,0a1,1 0 1,0 2,0a1,1 0 1,0 -2,0",
@@ -12,6 +12,7 @@ const shapes = {
   authentication: "M-1.25,0L0.9,-1.2V1.2Z",
   authorization: "M1.25,0L-0.9,-1.2V1.2Z",
   server: "M-1.1,-1.1H1.1L0.3,0L1.1,1.1H-1.1L-0.3,0Z",
+  client: "M0,-1.3L0.4,-0.4L1.3,0L0.4,0.4L0,1.3L-0.4,0.4L-1.3,0L-0.4,-0.4Z",
   other: "M0,1.25L1.2,-0.9L-1.2,-0.9Z",
   event: "M-0.45,-1.2H0.45V1.2H-0.45Z",
   start: "M-0.7,1.4V-1.4L1.3,-0.6L-0.2,0.1V1.4Z",
@@ -29,6 +30,12 @@ const glyph = (shape, cause, x, y, size) => svg("path", {
 /** Breaks a lane's line. @type {(box: Attributes) => SVGElement} */
 const gap = (box) => svg("rect", { class: "gap", "data-cause": "server", ...box });
 
+/** Cuts the middle out of a name that is wider than its room. @type {(name: string, room: number) => string} */
+function shorten(name, room) {
+  const fits = Math.floor(room / frame.letter);
+  return name.length > fits ? `${name.slice(0, fits / 2)}…${name.slice(1 - fits / 2)}` : name;
+}
+
 class Chart {
   /** @param {Marks} marks */
   constructor({ all, lanes }) {
@@ -44,6 +51,8 @@ class Chart {
       this.bottom += frame.lane + (lane.server === lanes[i - 1]?.server ? 0 : frame.server);
       this.lanes.set(lane, this.bottom - frame.lane / 2);
     });
+    this.load = new LoadRows(this, this.bottom);
+    this.bottom = this.load.bottom;
     this.node = svg("svg", { class: "chart" });
     this.ring = svg("g");
     this.brush = svg("rect", { class: "brush", height: this.bottom });
@@ -90,13 +99,14 @@ class Chart {
   at(x, y) {
     const label = this.labels.find((l) => Math.abs(x - l.x) <= l.room / 2 && y >= l.y - 11 && y <= l.y + 2);
     if (label) return label.target;
+    if (y >= this.load.top) return { bar: this.load.at(x, y) };
     const beside = (box) => Math.round(Math.max(box.x - x, x - box.x - box.width, 0));
     // Whole pixels, so that of findings which look the same the worst wins, as it does the label.
     const distance = (m) => (m.finding
-      ? Math.hypot(beside(this.extent(m.finding)), y - this.heights(m)[0]) + m.finding.id / 1e3
+      ? Math.hypot(beside(this.extent(m.period ?? m.finding)), y - this.heights(m)[0]) + m.finding.id / 1e3
       : Math.min(...this.heights(m).map((height) => Math.hypot(x - this.x(m.t), y - height))));
     const [mark] = this.seen.filter((m) => distance(m) < 10).sort((a, b) => distance(a) - distance(b));
-    if (mark || y > this.bottom) return { mark };
+    if (mark) return { mark };
     const near = this.stalls.map((stall) => ({ stall, ...this.extent(stall) })).filter((band) => beside(band) < 4);
     return near.sort((a, b) => beside(a) - beside(b) || Math.round(a.width - b.width))[0] ?? {};
   }
@@ -106,11 +116,11 @@ class Chart {
     Object.assign(this, { range, width, labels: [] });
     this.seen = this.marks.filter((m) => this.sees(m));
     this.stalls = report.stalls.filter((s) => Date.parse(s.end) >= range[0] && Date.parse(s.start) <= range[1]);
-    const gaps = this.seen.filter((m) => m.shape === "gap").map((m) => gap({ ...this.extent(m.finding), y: this.lanes.get(m.lane) - 9, height: 18 }));
+    const gaps = this.seen.filter((m) => m.shape === "gap").map((m) => gap({ ...this.extent(m.period), y: this.lanes.get(m.lane) - 9, height: 18 }));
     const marks = svg("g");
     for (const m of this.seen) if (!m.finding) marks.append(this.drawMark(m));
     fill(this.node, { viewBox: `0 0 ${width} ${this.bottom + frame.axis}` })
-      .replaceChildren(...this.drawStalls(), ...this.drawRows(), ...gaps, ...this.drawTimes(), ...this.drawFindings(), marks, this.ring, this.brush);
+      .replaceChildren(...this.drawStalls(), ...this.drawRows(), ...gaps, ...this.load.draw(), ...this.drawTimes(), ...this.drawFindings(), marks, this.ring, this.brush);
   }
 
   /** Writes above the middle of an extent, unless an earlier label has taken the room. The worst come first. */
@@ -127,10 +137,8 @@ class Chart {
       svg("text", { x: frame.left - 8, y: y + 4, "text-anchor": "end" }, name));
     const ticks = this.plot ? latencyTicks.filter((ms) => ms >= this.low && ms <= this.high) : [];
     const nodes = ticks.map((ms) => row(this.y(ms), duration(ms).replace(/\.0+/, ""), "tick"));
-    const fits = Math.floor(this.width / frame.letter);
-    const shorten = (name) => (name.length > fits ? `${name.slice(0, fits / 2)}…${name.slice(1 - fits / 2)}` : name);
     [...this.lanes].forEach(([{ server, name }, y], i, lanes) => {
-      if (server !== lanes[i - 1]?.[0].server) nodes.push(svg("text", { class: "server", y: y - 14 }, shorten(shortName(server))));
+      if (server !== lanes[i - 1]?.[0].server) nodes.push(svg("text", { class: "server", y: y - 14 }, shorten(shortName(server), this.width)));
       nodes.push(row(y, name, "lane"));
     });
     return nodes;
@@ -200,6 +208,7 @@ class Chart {
     const legend = html("div", { class: "legend" }, ...kinds.map(([name, m]) => entry(glyph(m.shape, m.cause, 7, 7, 4.5), name)));
     if (report.stalls.length) legend.append(entry(svg("rect", { class: "band", "data-cause": report.stalls[0].cause, width: 14, height: 14 }), "stall"));
     if (this.marks.some((m) => m.shape === "gap")) legend.append(entry(gap({ x: 1, y: 1, width: 12, height: 12 }), "server stood still"));
+    if (report.findings.some((f) => f.cause === "client")) legend.append(entry(svg("rect", { class: "mark", "data-cause": "client", x: 3, width: 8, height: 14 }), "a client's load"));
     return legend;
   }
 }

@@ -14,6 +14,7 @@
  * @property {boolean} [closeUp] It shows only if zoomed in or selected.
  * @property {Item} [request]
  * @property {Item} [finding]
+ * @property {Item} [period] Of a gap.
  */
 
 const failureNouns = { failed_requests: "failed request", timeout_lines: "timeout line", etcd_errors: "etcd error", webhook_failures: "webhook failure" };
@@ -68,7 +69,8 @@ class Marks {
     const showsGap = (log) => ["kube-apiserver", "audit"].includes(log) && finding.sources.some(({ source }) => source === log);
     const lanes = report.servers.filter(({ name }) => finding.servers.includes(name))
       .flatMap(({ name, sources }) => sources.filter(showsGap).map((log) => this.lane(name, log)));
-    return lanes.map((lane) => ({ ...this.ofFinding(finding, lane), shape: "gap" }));
+    const gap = (lane, period) => ({ ...this.ofFinding(finding, lane), from: Date.parse(period.start), t: Date.parse(period.end), period, shape: "gap" });
+    return lanes.flatMap((lane) => (finding.standstills ?? [finding]).map((period) => gap(lane, period)));
   }
 
   /** @param {Item} q @returns {Mark} */
@@ -95,7 +97,10 @@ class Marks {
   /** @param {Item} start @returns {Mark} */
   ofStart({ time, server, version, restart }) {
     const words = `${restart ? "restart" : "start"} of ${version}`;
-    return { t: Date.parse(time), lane: this.lane(server, sourceOrder[0]), shape: "start", cause: restart ? "failure" : "other", words };
+    const t = Date.parse(time);
+    const isOrderly = (f) => f.kind === "restart" && f.severity === "info" && f.servers.includes(server) && Date.parse(f.start) <= t && t <= Date.parse(f.end);
+    const cause = restart && !report.findings.some(isOrderly) ? "failure" : "other";
+    return { t, lane: this.lane(server, sourceOrder[0]), shape: "start", cause, words };
   }
 }
 

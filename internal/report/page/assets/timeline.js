@@ -75,17 +75,17 @@ class Timeline {
   }
 
   /** @param {Target} target */
-  point({ mark, stall }) {
-    Object.assign(this, { current: mark, stall });
+  point({ mark, stall, bar }) {
+    Object.assign(this, { current: mark, stall, bar });
     this.chart.circle(mark);
-    this.chart.node.classList.toggle("pointing", Boolean(stall ?? mark?.request ?? mark?.finding));
-    let words = stall ? `stall ${stall.id}: ${groupOf({ stall }).title}` : mark?.words;
+    this.chart.node.classList.toggle("pointing", Boolean(stall ?? mark?.request ?? (mark ?? bar)?.finding));
+    let words = stall ? `stall ${stall.id}: ${groupOf({ stall }).title}` : (mark ?? bar)?.words;
     if (mark?.lane.server) words = `${day(mark.t)} ${clock(mark.t, mark.request ? 12 : 8)} · ${shortName(mark.lane.server)}, ${mark.lane.name} · ${words}`;
     this.readout.textContent = words ?? timelineHint;
   }
 
   select() {
-    const { request, finding } = this.current ?? {};
+    const { request, finding } = this.current ?? this.bar ?? {};
     if (request) selection.open(request, this.revealRequest);
     else if (finding || this.stall) selection.set({ finding, stall: this.stall });
   }
