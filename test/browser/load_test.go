@@ -26,9 +26,9 @@ func usage(cluster, user string, minute, requests int) string {
 
 func TestTheLoadPointsAtItsFinding(t *testing.T) {
 	report(t, "", cluster()).inEachBrowser(t, func(b tab) {
-		b.must(b.driver.resize(1400, 900))
+		b.must(b.driver.resize(1240, 900))
 		b.click("#findings summary")
-		b.must(b.driver.resize(1400, int(b.number(`(scrollTo(0, 0), one("#timeline").getBoundingClientRect().bottom)`))+10))
+		b.must(b.driver.resize(1240, int(b.number(`(scrollTo(0, 0), one("#timeline").getBoundingClientRect().bottom)`))+10))
 		b.want(`one(".chart").viewBox.baseVal.width === one(".chart").clientWidth`, "true")
 		b.picture("report") // for docs/report.png
 

@@ -111,7 +111,12 @@ func TestLongLog(t *testing.T) {
 
 func TestEtcdsLogAloneOpensWithItsIncidents(t *testing.T) {
 	b := report(t, "", cluster()+"/cp-3/etcd.log.gz").inChromium(t)
-	b.want(`/^\d+ incidents in [\d,]+ records\.$/.test(one(".summary").textContent)`, "true")
+	b.want(`/^\d+ incidents? in [\d,]+ records\.$/.test(one(".summary").textContent)`, "true")
+}
+
+func TestAWebhooksCallIsToldFromItsRequest(t *testing.T) {
+	b := report(t, "", node("../captures/v1.34-v3.log"), node("../captures/v1.34.log")).inChromium(t)
+	b.want(`one("#findings").textContent.includes(" ms a call (the slowest took 1.42 s in all).")`, "true")
 }
 
 func TestUnreadableLog(t *testing.T) {

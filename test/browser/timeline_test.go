@@ -177,7 +177,9 @@ func TestAServerStallLeavesAGapInItsLane(t *testing.T) {
 		// The lanes are the findings', and then kube-apiserver, audit and etcd of each server.
 		const lane = `(gap) => all(".lane .grid").findIndex((line) => line.getBBox().y === gap.getBBox().y + gap.getBBox().height / 2)`
 		b.want(`all(".chart .gap").map(`+lane+`)`, "5")
-		b.want(`["x", "width"].every((side) => one(".chart .gap").getBBox()[side] === one(".finding[data-cause=server] rect").getBBox()[side])`, "true")
+		// The gap is the silence of 2.00 s. The finding's 2.09 s also cover the requests that it held.
+		const gap, bar = `one(".chart .gap").getBBox()`, `one(".finding[data-cause=server] rect").getBBox()`
+		b.want(gap+".x > "+bar+".x && ("+gap+".width / "+bar+".width).toFixed(2)", "0.96")
 		b.want(`texts(".legend span").at(-1)`, "server stood still")
 		b.want(`texts(".finding text").includes("`+id+`")`, "true") // though a worse finding spans it
 		b.middle(".chart")
