@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"time"
 
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/scan"
@@ -29,10 +28,9 @@ func readAudit(b *builder) bool {
 	if r.Request.Status >= kube.StatusBadRequest {
 		r.Err = e.Message
 	}
-	r.Trace.Start, _, _ = scan.CutTimestamp(e.Received, time.UTC)
-	r.Time, _, _ = scan.CutTimestamp(e.StageTime, time.UTC)
+	r.Trace.Start, r.Time = b.received.Read(e.Received), b.staged.Read(e.StageTime)
 	if kube.EndsRequest(e.Stage, r.Request.Status, e.Username) && !r.Trace.Start.IsZero() {
-		if took := r.Time.Sub(r.Trace.Start); 0 <= took && took <= scan.MaxDuration {
+		if took := scan.Between(r.Trace.Start, r.Time); 0 <= took && took <= scan.MaxDuration {
 			r.Latency = some(took)
 		}
 	}

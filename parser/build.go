@@ -27,7 +27,8 @@ type builder struct {
 	applies  applyMemory
 	said     kube.Statement
 
-	mutations []mutation
+	mutations        []mutation
+	received, staged scan.Timestamps
 }
 
 func newBuilder(calendar klog.Calendar, emit func(*Record)) *builder {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/scan"
 	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -46,7 +47,7 @@ func (l *Log) See(r *parser.Record, signals []*signal.Signal) {
 	switch {
 	case period.End.IsZero():
 		return
-	case l.watchers == nil || l.latest.Sub(period.End) > LoggingLag: // another stretch of time begins
+	case l.watchers == nil || scan.Between(period.End, l.latest) > LoggingLag: // another stretch of time begins
 		l.Scan(signal.EndOfTime)
 		l.watchers, l.latest, l.scanned = []Watcher{}, period.End, period.End
 		for _, rule := range l.Rules {
@@ -54,7 +55,7 @@ func (l *Log) See(r *parser.Record, signals []*signal.Signal) {
 				l.watchers = append(l.watchers, rule.Watch())
 			}
 		}
-	case period.End.Sub(l.scanned) > 2*LoggingLag:
+	case scan.Between(l.scanned, period.End) > 2*LoggingLag:
 		l.scanned = period.End.Add(-LoggingLag)
 		l.Scan(l.scanned)
 	}

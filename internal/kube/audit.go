@@ -29,7 +29,7 @@ var auditVerbs = []struct{ audit, trace []byte }{
 // VerbOfAudit returns a verb that it does not know as it is.
 func VerbOfAudit(verb []byte) []byte {
 	for i := range auditVerbs {
-		if bytes.Equal(auditVerbs[i].audit, verb) {
+		if known := auditVerbs[i].audit; len(known) == len(verb) && known[0] == verb[0] && bytes.Equal(known, verb) {
 			return auditVerbs[i].trace
 		}
 	}

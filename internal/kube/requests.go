@@ -38,24 +38,24 @@ func IsRequest(traceName, uri []byte) bool {
 // that its latency says nothing about the server. No watch leaves a trace:
 // WatchList ends with the initial list, and a ? in a trace's URL is part of a name.
 func IsLongRunning(traceName, verb, uri, subresource []byte) bool {
-	return string(verb) == "CONNECT" || slices.Contains(streamingSubresources, string(subresource)) ||
+	return string(verb) == "CONNECT" || len(subresource) > 0 && slices.Contains(streamingSubresources, string(subresource)) ||
 		scan.HasPrefix(uri, "/debug/pprof/") || len(traceName) == 0 && isWatch(verb, uri)
 }
 
 // isWatch does not go by the verb alone, since the server prints WATCH for any
 // GET with ?watch=true, though it watches only collections. Up to 1.21 it prints GET.
 func isWatch(verb, uri []byte) bool {
-	path, query := scan.Cut(uri, '?')
 	switch string(verb) {
 	case "WATCH", "WATCHLIST":
-		isCollection, underWatch := classifyPath(path)
+		isCollection, underWatch := classifyPath(scan.Until(uri, '?'))
 		return isCollection || underWatch || len(uri) == 0
-	case "GET":
+	case "GET", "LIST":
+		if bytes.IndexByte(uri, 'w') < 0 { // spares most requests the rest
+			return false
+		}
+		path, query := scan.Cut(uri, '?')
 		isCollection, underWatch := classifyPath(path)
-		return isCollection && AsksToWatch(query) || underWatch
-	case "LIST":
-		_, underWatch := classifyPath(path)
-		return underWatch
+		return string(verb) == "GET" && isCollection && AsksToWatch(query) || underWatch
 	}
 	return false
 }

@@ -25,7 +25,7 @@ type arrivals struct {
 }
 
 func (c *clock) see(t, now time.Time) {
-	if n := len(c.recent); n == 0 || now.Sub(c.recent[n-1].at) >= incident.Together {
+	if n := len(c.recent); n == 0 || now != c.recent[n-1].at && now.Sub(c.recent[n-1].at) >= incident.Together {
 		c.recent = append(c.recent, arrivals{at: now})
 	}
 	c.recent[len(c.recent)-1].times.Widen(report.Instant(t))

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,6 +45,16 @@ func tailed(text string) Chunk {
 	return chunk
 }
 
+// withMetrics is the option, with a port that was free a moment ago.
+func withMetrics(t testing.TB) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return "metrics_listen " + listener.Addr().String()
+}
+
 // started returns a Pipeline as a plugin starts it, in a hub of its own.
 func started(t testing.TB, w *writer, settings ...string) *Pipeline {
 	config := configOf(t, settings...)
@@ -84,8 +95,8 @@ func BenchmarkAudit(b *testing.B) {
 	f := benchmarksOn(b, "../../testdata/audit/v1.34.log")
 	f("slow", "min_latency 500ms")
 	f("live", "min_latency 500ms", "incidents on", "usage_interval 1m")
-	f("metrics", "min_latency 500ms", "incidents on", "usage_interval 1m", "metrics_listen 127.0.0.1:0")
-	f("redact", "min_latency 500ms", "incidents on", "usage_interval 1m", "metrics_listen 127.0.0.1:0", "redact client_ip,secret_names,url_query,usernames")
+	f("metrics", "min_latency 500ms", "incidents on", "usage_interval 1m", withMetrics(b))
+	f("redact", "min_latency 500ms", "incidents on", "usage_interval 1m", withMetrics(b), "redact client_ip,secret_names,url_query,usernames")
 }
 
 // BenchmarkOptions shows what each option costs on a container's log.

@@ -14,6 +14,7 @@ import (
 	"klogstitch.example/klogstitch/internal/options"
 	"klogstitch.example/klogstitch/internal/redact"
 	"klogstitch.example/klogstitch/internal/shape"
+	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
 
@@ -185,9 +186,10 @@ func (p *Pipeline) emit(r *parser.Record) {
 	p.consumer.Record(r, o)
 }
 
-// leaveOut still counts r in the metrics, whose labels must be redacted too.
+// leaveOut still counts r in the metrics, whose labels must be redacted too. Those of a
+// quick audit event, as nearly all are, hold none of its text.
 func (p *Pipeline) leaveOut(r *parser.Record) {
-	if p.redactor != nil && p.config.MetricsListen != "" {
+	if p.redactor != nil && p.config.MetricsListen != "" && (r.Type != parser.TypeAudit || signal.IsSlowAnswer(r)) {
 		r, _ = p.redactor.Event(r, p.readOrigin(r.Stream, r.Origin).Members)
 	}
 	p.recorder.Observe(r)

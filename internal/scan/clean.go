@@ -21,11 +21,12 @@ func IsPlain(line []byte) bool {
 	}
 	word := binary.LittleEndian.Uint64(line[len(line)-8:])
 	found := word - EachByte*' ' | word
-	for ; len(line) >= 16; line = line[16:] {
+	for ; len(line) > 32; line = line[32:] {
 		a, b := binary.LittleEndian.Uint64(line), binary.LittleEndian.Uint64(line[8:])
-		found |= (a - EachByte*' ' | a) | (b - EachByte*' ' | b)
+		c, d := binary.LittleEndian.Uint64(line[16:]), binary.LittleEndian.Uint64(line[24:])
+		found |= (a - EachByte*' ' | a) | (b - EachByte*' ' | b) | (c - EachByte*' ' | c) | (d - EachByte*' ' | d)
 	}
-	if len(line) >= 8 {
+	for ; len(line) > 8; line = line[8:] {
 		word = binary.LittleEndian.Uint64(line)
 		found |= word - EachByte*' ' | word
 	}

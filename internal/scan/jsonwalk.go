@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -13,6 +14,7 @@ type Walker struct {
 	at      int
 	failed  bool
 	scratch *[]byte
+	escape  int // for TextAfter: the next backslash, if it is not before at
 }
 
 // Walk starts at the start of text. Strings with escapes go into scratch, or
@@ -91,6 +93,34 @@ func (w *Walker) Text() []byte {
 	from := len(*w.scratch)
 	*w.scratch = appendUnescaped(*w.scratch, w.text[start:end])
 	return (*w.scratch)[from:]
+}
+
+// Take steps over a text if exactly that comes next.
+func (w *Walker) Take(text string) bool {
+	if !HasPrefix(w.text[w.at:], text) {
+		return false
+	}
+	w.at += len(text)
+	return true
+}
+
+// TextAfter reads a string if exactly prefix, which ends in its opening quote, comes next.
+// If not, it returns nil and reads nothing. One search for a backslash serves many strings.
+func (w *Walker) TextAfter(prefix string) []byte {
+	s, start := w.text, w.at+len(prefix)
+	if start > len(s) || s[start-1] != '"' || string(s[w.at:start]) != prefix {
+		return nil
+	}
+	if w.escape < start {
+		w.escape = start + len(Until(s[start:], '\\'))
+	}
+	size := bytes.IndexByte(s[start:w.escape], '"')
+	if size < 0 {
+		w.at = start - 1
+		return w.Text()
+	}
+	w.at = start + size + 1
+	return s[start : start+size]
 }
 
 // Skip steps over a value, and returns it as it is written. Inside an object

@@ -4,6 +4,7 @@ package scan
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"time"
 )
@@ -73,6 +74,32 @@ func CutTimestamp(s []byte, zone *time.Location) (t time.Time, rest []byte, ok b
 	return d.In(zone), rest, true
 }
 
+// Timestamps reads times that mostly share their minute with the one before. The zero value is ready.
+type Timestamps struct {
+	minute [len("2006-01-02T15:04:")]byte
+	unix   int64 // of that minute's start
+}
+
+// Read is CutTimestamp in UTC. It returns the zero time for anything else.
+func (ts *Timestamps) Read(s []byte) time.Time {
+	const micro = "2006-01-02T15:04:05.000000Z" // as audit events have it
+	if len(s) != len(micro) || s[19] != '.' || s[26] != 'Z' {
+		t, _, _ := CutTimestamp(s, time.UTC)
+		return t
+	}
+	seconds, fraction := binary.LittleEndian.Uint16(s[17:]), binary.LittleEndian.Uint64(s[18:])>>16
+	digits, micros := leadingDigits(uint64(seconds) | fraction<<16)
+	isPlain := digits == 8 && micros < 60e6
+	if isPlain && ts.unix != 0 && [len(ts.minute)]byte(s) == ts.minute {
+		return time.Unix(ts.unix+int64(micros/1e6), int64(micros%1e6*1e3)).UTC()
+	}
+	t, _, ok := CutTimestamp(s, time.UTC)
+	if ok && isPlain {
+		ts.minute, ts.unix = [len(ts.minute)]byte(s), t.Unix()-int64(micros/1e6)
+	}
+	return t
+}
+
 // NamesZone reports whether a timestamp, without what follows it, has an offset.
 func NamesZone(timestamp []byte) bool {
 	return bytes.ContainsAny(timestamp[min(len(timestamp), len(time.DateTime)):], "Z+-")
@@ -106,4 +133,15 @@ func ParseTraceDate(s []byte) (d Date, ok bool) {
 	d = Date{Year: TwoDigits(s[7:])*100 + TwoDigits(s[9:]), Month: month/3 + 1, Day: TwoDigits(s)}
 	d.Clock, _, ok = CutClock(s[12:])
 	return d, ok && month%3 == 0 && d.Year != 0 && d.Valid()
+}
+
+// Between is end.Sub(start) for times of a log, at a fifth of the cost: they have no monotonic
+// reading, and only those that are centuries apart need the check for overflow.
+func Between(start, end time.Time) time.Duration {
+	const century = 100 * 365 * 24 * 60 * 60
+	seconds := end.Unix() - start.Unix()
+	if seconds < -century || seconds > century {
+		return end.Sub(start)
+	}
+	return time.Duration(seconds)*time.Second + time.Duration(end.Nanosecond()-start.Nanosecond())
 }

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"math/rand/v2"
 	"testing"
 	"time"
 )
@@ -51,5 +52,27 @@ func TestCutFraction(t *testing.T) {
 				t.Errorf(".%s%s gave %v and %q", digits[:n], after, got, rest)
 			}
 		}
+	}
+}
+
+func TestTimestampsAndBetweenAgreeWithTheLongWay(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var ts Timestamps
+	var before time.Time
+	at := time.Date(1969, 12, 31, 23, 59, 0, 0, time.UTC)
+	for range 100_000 {
+		at = at.Add(time.Duration(random.IntN(10e6)) * time.Microsecond)
+		text := at.AppendFormat(nil, "2006-01-02T15:04:05.000000Z")
+		if random.IntN(3) == 0 {
+			text[random.IntN(len(text))] = "012569 :.,Z+-T\x00"[random.IntN(15)]
+		}
+		want, _, _ := CutTimestamp(text, time.UTC)
+		if got := ts.Read(text); got != want {
+			t.Fatalf("%q is %v, want %v", text, got, want)
+		}
+		if got := Between(before, want); got != want.Sub(before) {
+			t.Fatalf("from %v to %v is %v", before, want, got)
+		}
+		before = want
 	}
 }

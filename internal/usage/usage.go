@@ -12,6 +12,7 @@ import (
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/redact"
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/scan"
 	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -145,7 +146,10 @@ func (m *Meter) Add(r *parser.Record) {
 	if q := &r.Request; !kube.EndsRequest(q.AuditStage, q.Status, q.Username) || r.Time.IsZero() {
 		return
 	}
-	i := slices.IndexFunc(m.open, func(p *period) bool { return !r.Time.Before(p.Start) && r.Time.Sub(p.Start) < m.Interval })
+	i := slices.IndexFunc(m.open, func(p *period) bool {
+		since := scan.Between(p.Start, r.Time)
+		return 0 <= since && since < m.Interval
+	})
 	if i < 0 {
 		if len(m.open) == maxOpen {
 			m.end()

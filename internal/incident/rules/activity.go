@@ -18,6 +18,7 @@ import (
 	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/scan"
 	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -56,7 +57,7 @@ type activity struct {
 	scanned time.Duration // no silence that ends before it is looked at again
 }
 
-func sinceEpoch(t time.Time) time.Duration { return t.Sub(time.Unix(0, 0)) }
+func sinceEpoch(t time.Time) time.Duration { return scan.Between(time.Unix(0, 0), t) }
 
 // See implements incident.Watcher.
 func (a *activity) See(r *parser.Record, period report.Period, signals []*signal.Signal) {
@@ -74,7 +75,7 @@ func (a *activity) add(r *parser.Record, start, end time.Duration) {
 		last.readers |= client
 		last.objectRead = last.objectRead || len(q.Resource) > 0 || kube.IsHealthCheck(q.URI)
 	}
-	if !r.Latency.Valid || signal.IsLongRunning(r) || end-start > incident.LoggingLag {
+	if !r.Latency.Valid || end-start > incident.LoggingLag || end == start && signal.IsLongRunning(r) { // a stream's period is its end
 		return
 	}
 	// A log that keeps only slow and failed requests shows no steady traffic.
@@ -99,9 +100,9 @@ func (a *activity) add(r *parser.Record, start, end time.Duration) {
 }
 
 func (a *activity) at(t time.Duration) *tick {
-	i := len(a.ticks)
-	if i > 0 && a.ticks[i-1].first/tickLength >= t/tickLength {
-		i, _ = slices.BinarySearchFunc(a.ticks, t/tickLength, func(k tick, n time.Duration) int { return cmp.Compare(k.first/tickLength, n) })
+	i, start := len(a.ticks), t.Truncate(tickLength)
+	for i > 0 && a.ticks[i-1].first >= start { // nearly always it is one of the last
+		i--
 	}
 	if i == len(a.ticks) || a.ticks[i].first/tickLength != t/tickLength {
 		a.ticks = slices.Insert(a.ticks, i, tick{first: t, last: t})

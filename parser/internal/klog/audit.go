@@ -70,6 +70,11 @@ func StartsAuditEvent(line []byte) bool {
 // Parse reads an event that is all of line. Values with escapes go into scratch.
 func (e *AuditEvent) Parse(line []byte, scratch *[]byte) bool {
 	*e = AuditEvent{Annotations: e.Annotations[:0]}
+	return (e.parseUsual(line, scratch) || e.parseAny(line, scratch)) && e.ID != nil && kube.IsAuditStage(e.Stage) && e.URI != nil
+}
+
+func (e *AuditEvent) parseAny(line []byte, scratch *[]byte) bool {
+	*e = AuditEvent{Annotations: e.Annotations[:0]}
 	w := scan.Walk(line, scratch)
 	for more := w.Enter('{'); more; more = w.Next() {
 		switch string(w.Key()) {
@@ -105,7 +110,7 @@ func (e *AuditEvent) Parse(line []byte, scratch *[]byte) bool {
 			w.Skip()
 		}
 	}
-	return w.Done() && e.ID != nil && kube.IsAuditStage(e.Stage) && e.URI != nil
+	return w.Done()
 }
 
 func readUsername(w *scan.Walker) (name []byte) {
