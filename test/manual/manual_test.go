@@ -2,7 +2,10 @@
 package manual
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -100,6 +103,55 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestReadmeLinksEveryPage(t *testing.T) {
+	readme := read(t, project.Path("README.md"))
+	pages, _ := filepath.Glob(project.Path("docs", "*.md"))
+	for _, page := range pages {
+		if link := "(docs/" + filepath.Base(page) + ")"; !strings.Contains(readme, link) {
+			t.Errorf("the README lacks the link %s", link)
+		}
+	}
+}
+
+func TestReadmeShowsARealIncident(t *testing.T) {
+	example := regexp.MustCompile("(?s)\nbin/klogstitch (parse .*?)\n.*?```json\n(.*?)```").FindStringSubmatch(read(t, project.Path("README.md")))
+	var shown any
+	if example == nil || json.Unmarshal([]byte(example[2]), &shown) != nil {
+		t.Fatal("the README has no parse command with a record after it")
+	}
+	cmd := exec.Command(project.CLI(t), strings.Fields(example[1])...)
+	cmd.Dir = project.Path()
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(out) {
+		var record any
+		if json.Unmarshal(line, &record) == nil && shortens(shown, record) {
+			return
+		}
+	}
+	t.Errorf("the README's record is none of these:\n%s", out)
+}
+
+// shortens reports whether short is whole, but for some members and the ends of lists.
+func shortens(short, whole any) bool {
+	switch short := short.(type) {
+	case map[string]any:
+		members, _ := whole.(map[string]any)
+		for name, value := range short {
+			if !shortens(value, members[name]) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		items, _ := whole.([]any)
+		return len(short) <= len(items) && slices.EqualFunc(short, items[:len(short)], shortens)
+	}
+	return short == whole
 }
 
 func anchors(page string) (list []string) {
