@@ -3,7 +3,6 @@
 package signal
 
 import (
-	"bytes"
 	"time"
 
 	"klogstitch.example/klogstitch/internal/kube"
@@ -49,7 +48,8 @@ func IsCrash(r *parser.Record) bool {
 	case r.Level == "fatal":
 		return !IsShutdown(r)
 	case r.Type == parser.TypeStack:
-		return bytes.HasPrefix(r.Message, []byte("panic: ")) || bytes.HasPrefix(r.Message, []byte("fatal error: "))
+		again, _ := scan.After(r.Message, "\npanic: ") // the runtime's words go on under the stack of a logged panic
+		return scan.HasPrefix(r.Message, "panic: ") || scan.HasPrefix(r.Message, "fatal error: ") || scan.Contains(again, " [recovered")
 	}
 	return r.Level == "error" && kube.IsExit(r.Caller, r.Message, r.Err)
 }
@@ -61,7 +61,7 @@ func IsShutdown(r *parser.Record) bool {
 
 // IsRecoveredPanic reports whether r is of a bug that the server has caught.
 func IsRecoveredPanic(r *parser.Record) bool {
-	return r.Type == parser.TypeStack && kube.IsRecoveredPanic(scan.Until(r.Message, '\n'), r.Err)
+	return r.Type == parser.TypeStack && !IsCrash(r) && kube.IsRecoveredPanic(scan.Until(r.Message, '\n'), r.Err)
 }
 
 // IsAnswer reports whether r says how a request ended.

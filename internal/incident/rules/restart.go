@@ -18,12 +18,24 @@ const killed = "killed"
 // Crash is a server that says why it ends.
 var Crash = &incident.Rule{
 	Name: "crash", Linger: crashLoop,
-	Why:      "The server logged a fatal error, or the kernel that it killed the server.",
-	Claim:    func(e *event, _ *surroundings) claim { return onServer(e, e.Role == signal.Crash && e.Cause == "") },
+	Why: "The server logged a fatal error, or the kernel that it killed the server.",
+	Claim: func(e *event, around *surroundings) claim {
+		return onServer(e, isServersCrash(e) || e.Role == signal.Panic && wasFatal(e, around))
+	},
 	Explains: []consequence{{Rule: killed, Margin: crashLoop, If: func(start, crash *incident.Incident) bool { return start.Subject == crash.Subject }}},
 	Judge: func(p *incident.Incident) verdict {
 		return conclude(p, verdict{Kind: report.KindCrash, Severity: report.Critical, IsNode: true})
 	},
+}
+
+func isServersCrash(e *event) bool { return e.Role == signal.Crash && e.Cause == "" }
+
+var crashes = incident.Index(func(e *event) (string, bool) { return e.Server, isServersCrash(e) })
+
+// wasFatal is true of a panic outside a handler: the server logs it in the same words, and then lets it go on.
+func wasFatal(panicked *event, around *surroundings) bool {
+	next := incident.EndingFrom(around.In(&crashes, panicked.Server), panicked.End)
+	return len(next) > 0 && next[0].End.Sub(panicked.End) < incident.Together
 }
 
 // Killed and OrderlyRestart are servers that start again.

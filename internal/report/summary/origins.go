@@ -72,10 +72,11 @@ func (s *servers) ownLog(name string) *logRow {
 	return nil
 }
 
-// isServer is also true for an audit log whose server's own log is not known.
+// isServer is also true for an audit log, or the kernel's, whose server's own log is not known.
 func (s *servers) isServer(row *logRow) bool {
 	own := s.ownLog(row.Name)
-	return own == row || own == nil && row.source == report.SourceAudit && s.resolve(row.origin()).server == row.Name
+	standsIn := own == row || own == nil && row.source == report.SourceAudit
+	return own == row && row.ownLines || standsIn && s.resolve(row.origin()).server == row.Name
 }
 
 // noteCopy makes one server of two logs that overlap, such as a file and its backup.
@@ -103,6 +104,9 @@ func (s *servers) resolve(from origin) origin {
 	case row != nil && row.original != nil:
 		to = s.resolve(row.first().origin())
 		to.copyOf = row.first().Name
+	case row != nil && !row.ownLines:
+		nearest, _ := s.nearestServer(row)
+		to.server = cmp.Or(nearest, from.server)
 	case row == nil, s.ownLog(from.server) != nil:
 	case from.source == report.SourceAPIServer:
 		to.source = report.SourceOther
@@ -122,7 +126,8 @@ func (s *servers) resolve(from origin) origin {
 func (s *servers) nearestServer(log *logRow) (nearest string, most int) {
 	most = -1
 	for _, row := range s.Rows {
-		if s.ownLog(row.Name) != row || log.Cluster != row.Cluster || log.Node != "" && row.Node != "" && log.Node != row.Node {
+		isElsewhere := log.Cluster != row.Cluster || log.Node != "" && row.Node != "" && log.Node != row.Node
+		if s.ownLog(row.Name) != row || !row.ownLines || isElsewhere {
 			continue
 		}
 		if shared := sharedWords(log.Name, row.Name); shared > most {

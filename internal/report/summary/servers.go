@@ -33,6 +33,7 @@ type logRow struct {
 	original    *logRow // another log of the same server, which this one overlaps
 	proven      bool    // it has a line that only an API server writes
 	othersLines bool    // or one that it never does
+	ownLines    bool    // not only the kernel's about it
 	wholeTraces int
 	seen        report.Period // inside the window or not
 	life        signal.Life
@@ -64,6 +65,7 @@ func (s *servers) see(r *parser.Record, t time.Time) *logRow {
 	}
 	row := s.last
 	row.seen.Widen(report.Instant(t))
+	row.ownLines = row.ownLines || r.Condition != kube.OutOfMemory
 	newest := row.Version
 	signal.NoteWitness(&row.Server, r)
 	if source != report.SourceAPIServer {

@@ -76,6 +76,8 @@ func (w *writer) storageHeadline() (label, what string) {
 	switch {
 	case p.Condition != "" && p.Failures() > 0:
 		return "storage errors", "it refused " + display.Plural(p.Failures(), "write") + "."
+	case p.Conditions.Count(kube.OutOfMemory) > 0:
+		return "", conditions[kube.OutOfMemory].label + "."
 	case p.Requests+p.EtcdErrors() == 0 && p.Crashes > 0:
 		return "", "its log has " + display.Plural(p.Crashes, "fatal error") + "."
 	case p.Requests == 0 && rules.CallsFailed(p):
