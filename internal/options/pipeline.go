@@ -28,6 +28,7 @@ type Pipeline struct {
 	Redact        redact.Config
 	PreserveKey   bool
 	PassUnknown   bool // unknown_lines is pass
+	SplitBatches  bool // audit_batches is split
 	LogTime       bool // event_time is log
 }
 
@@ -119,6 +120,10 @@ func (p *Pipeline) PluginOptions() []Option {
 		{
 			Name: "event_time", Default: "input", Value: either(&p.LogTime, "input", "log"),
 			Help: "The event keeps the input's time, or gets that of its wrapper or header",
+		},
+		{
+			Name: "audit_batches", Default: "pass", Value: either(&p.SplitBatches, "pass", "split"),
+			Help: "A batch of the audit webhook passes unread, or is split into a record for each event",
 		},
 		{Name: "metrics_listen", Value: listenAddress(&p.MetricsListen), Help: "Serve Prometheus metrics on this host:port"},
 	}, p.ParserOptions(), p.RecordOptions())

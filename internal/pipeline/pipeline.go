@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"klogstitch.example/klogstitch/internal/event"
+	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/live"
 	"klogstitch.example/klogstitch/internal/metrics"
 	"klogstitch.example/klogstitch/internal/options"
@@ -60,6 +61,8 @@ type Pipeline struct {
 	earlier event.Event // the first of an entry that the parser held
 	origin  Origin
 	counts  counts
+
+	warnedOfBatch bool
 
 	// Buffers, reused for each event or record.
 	parsed, shortened, ends, header, preserved []byte
@@ -129,6 +132,12 @@ func (p *Pipeline) processEvent(chunk *Chunk, now time.Time) {
 		return
 	}
 	key, text, found := p.findLine(e)
+	if isBatch(e, text, found) {
+		if p.splitBatch(chunk, key, text, now) {
+			return
+		}
+		p.warnOfBatch()
+	}
 	if !found && !p.rebuildParsed(e) {
 		p.pass(e)
 		return
@@ -137,11 +146,7 @@ func (p *Pipeline) processEvent(chunk *Chunk, now time.Time) {
 	if !found {
 		text = p.parsed
 	}
-	p.line.Text = text
-	if len(p.line.Stream) == 0 || len(p.config.StreamKeys) > 0 {
-		p.line.Stream = appendStream(p.line.Stream[:0], chunk, p.group, e, p.config.StreamKeys)
-	}
-	p.logKey, p.line.Origin = key, p.originOf(e, key, text)
+	p.setLine(chunk, key, text)
 	isBlankWithKeys := len(e.Members) > 0 && p.isBlank(text)
 	if p.config.PassUnknown || isBlankWithKeys {
 		p.parser.Offer(p.line, now)
@@ -156,10 +161,22 @@ func (p *Pipeline) processEvent(chunk *Chunk, now time.Time) {
 	p.counts.lines++
 }
 
+// setLine makes text, which is the current event's, the parser's next line.
+func (p *Pipeline) setLine(chunk *Chunk, key, text []byte) {
+	p.line.Text = text
+	if len(p.line.Stream) == 0 || len(p.config.StreamKeys) > 0 {
+		p.line.Stream = appendStream(p.line.Stream[:0], chunk, p.group, &p.event, p.config.StreamKeys)
+	}
+	p.logKey, p.line.Origin = key, p.originOf(&p.event, key, text)
+}
+
 // enterGroup also forgets the stream's name, which is otherwise built once.
 func (p *Pipeline) enterGroup(marker []byte) { p.group, p.line.Stream = marker, p.line.Stream[:0] }
 
 func (p *Pipeline) emit(r *parser.Record) {
+	if r.Type == parser.TypeText && kube.MayBeAuditBatch(r.Message) { // it came in a wrapper
+		p.warnOfBatch()
+	}
 	if p.live != nil {
 		o := p.readOrigin(r.Stream, r.Origin)
 		p.live.Observe(r, o.Tag, o.Members, p.wall)

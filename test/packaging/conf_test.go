@@ -26,8 +26,8 @@ func TestEveryConfigStartsAndSends(t *testing.T) {
 	configs := 0
 	for _, file := range files {
 		name := filepath.Base(file)
-		// The image's paths exist only in the image: make test-image runs it.
-		if !hasPipeline.MatchString(ReadFile(t, file)) || name == "image.yaml" {
+		// The image's paths exist only in the image: make test-image runs it. The webhook's needs a sender: test/e2e has one.
+		if !hasPipeline.MatchString(ReadFile(t, file)) || name == "image.yaml" || name == "audit-webhook.yaml" {
 			continue
 		}
 		configs++
