@@ -117,25 +117,30 @@ func (c *Client) Path() string { return c.endpoint.Path }
 // Post sends the parts of body to a path of the endpoint, with query added to its own. It
 // follows no redirect: that would turn the POST into a GET, whose 200 would pass for delivery.
 func (c *Client) Post(ctx context.Context, path, query string, body [][]byte) Answer {
+	return c.Do(ctx, http.MethodPost, path, query, body)
+}
+
+// Do is Post with any method.
+func (c *Client) Do(ctx context.Context, method, path, query string, body [][]byte) Answer {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	target := c.endpoint
 	target.Path, target.RawQuery = path, strings.Trim(target.RawQuery+"&"+query, "&")
 	answer := Answer{from: target.Scheme + "://" + target.Host + path} // the query may hold a token
-	answer.err = c.exchange(ctx, target.String(), body, &answer)
+	answer.err = c.exchange(ctx, method, target.String(), body, &answer)
 	if errors.Is(answer.err, context.DeadlineExceeded) {
 		answer.err = fmt.Errorf("no answer in time (option timeout is %v): %w", c.Timeout, answer.err)
 	}
 	return answer
 }
 
-func (c *Client) exchange(ctx context.Context, target string, body [][]byte, answer *Answer) error {
+func (c *Client) exchange(ctx context.Context, method, target string, body [][]byte, answer *Answer) error {
 	header, hidden, err := c.credentials.header()
 	if err != nil {
 		return err
 	}
 	answer.hidden = append(hidden, querySecrets(c.endpoint.RawQuery)...)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target, bytes.NewReader(Join(body, c.compressed)))
+	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(Join(body, c.compressed)))
 	if err != nil {
 		return errors.New("the endpoint does not make a valid request") // err quotes the URL
 	}
