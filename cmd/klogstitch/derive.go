@@ -36,6 +36,12 @@ func (d *deriver) add(r *parser.Record) {
 	}
 }
 
+func (d *deriver) noteManaged() {
+	if d != nil {
+		d.builder.Managed = true
+	}
+}
+
 func (d *deriver) finish() error {
 	if d == nil {
 		return nil

@@ -43,6 +43,7 @@ From a pipe, each record of a log is printed as soon as it is whole.`,
 			leftOut := 0
 			var stored ndjson.Decoder
 			deriver := newDeriver(&pipeline, func(r *derived.Record) { out.add(out.shaper.ShapeOwn(&r.Record, r.Own, r.Keys), r.Time) })
+			source.Managed = deriver.noteManaged
 			err := input.Read(cmd.Context(), source, func(r *parser.Record) error {
 				deriver.add(r)
 				var keys []event.Member

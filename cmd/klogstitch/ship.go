@@ -81,6 +81,7 @@ func (c *shipCommand) run(cmd *cobra.Command, names []string) error {
 		return nil
 	}
 	deriver := newDeriver(&c.pipeline, func(r *derived.Record) { shipper.AddDerived(sending, r) })
+	source.Managed = deriver.noteManaged
 	var inFile parser.Record
 	readErr := input.Read(cmd.Context(), source, func(r *parser.Record) error {
 		deriver.add(r)

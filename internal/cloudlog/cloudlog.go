@@ -29,6 +29,7 @@ type Line struct {
 	// Log is the same for the lines of one container or log stream. It is empty
 	// where Writer alone tells them apart.
 	Log       string
+	Group     string // the log group of a CloudWatch subscription's message
 	Writer    string // the server
 	Container string // or what the provider calls the component
 }
@@ -45,11 +46,15 @@ type Reader struct {
 	Warn func(message string)
 	// Zone is that of the times in a CSV that name none.
 	Zone *time.Location
+	// Managed, if set, is called for each entry of a control plane that a cloud runs.
+	Managed func()
 }
 
 // entry is one element of an export.
 type entry struct {
 	stream    string    // the server or log stream that wrote it
+	group     string    // as in Line
+	managed   bool      // a cloud runs its writer
 	container string    // if the export says
 	pod       bool      // stream is a pod or a node, which has several containers
 	at        time.Time // zero if the export does not say
@@ -124,6 +129,9 @@ func (r Reader) sorted(read func(add func(entry) error) error) error {
 	var leftOut []string
 	broken := read(func(e entry) error {
 		servers.add(e)
+		if e.managed && r.Managed != nil {
+			r.Managed()
+		}
 		for _, key := range e.leftOut {
 			if key = clip(key, maxNameBytes); len(leftOut) < maxNamedKeys && !slices.Contains(leftOut, key) {
 				leftOut = append(leftOut, key)
@@ -136,7 +144,7 @@ func (r Reader) sorted(read func(add func(entry) error) error) error {
 		r.Warn(fmt.Sprintf("only the line of each document was read, and no keys such as %q", leftOut))
 	}
 	err := s.drain(func(e entry) error {
-		line := Line{Time: e.at, Writer: e.stream, Container: e.container}
+		line := Line{Time: e.at, Group: e.group, Writer: e.stream, Container: e.container}
 		if e.pod {
 			line.Log = streamName(e.stream, e.container)
 			if servers.only(e) {

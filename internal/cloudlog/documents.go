@@ -12,6 +12,7 @@ import (
 
 	jsoniter "github.com/json-iterator/go"
 
+	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/ndjson"
 	"klogstitch.example/klogstitch/internal/order"
 )
@@ -44,7 +45,7 @@ var timeLayouts = []string{
 
 // isDocument tells a shipper's document from an application's own JSON log.
 func isDocument(o object, inList bool) bool {
-	if o.isHit() || o.isRecord() || o.has("auditID") || o.nestedAuditEvent() != nil {
+	if o.isHit() || o.isRecord() || o.has("auditID") || o.isAuditBatch() || o.nestedAuditEvent() != nil {
 		return true
 	}
 	flat := o.flat()
@@ -56,7 +57,7 @@ func isDocument(o object, inList bool) bool {
 }
 
 // isForTheParser reports whether a file of JSON lines is one that the parser
-// reads as it comes: stored records, audit events, or Docker's own.
+// reads as it comes: stored records, audit events and their batches, or Docker's own.
 func isForTheParser(first object, head []byte) bool {
 	if first.isHit() {
 		return false
@@ -64,7 +65,7 @@ func isForTheParser(first object, head []byte) bool {
 	isDocker := !slices.ContainsFunc(first, func(m member) bool { return !slices.Contains(dockerKeys, m.key) })
 	// Docker ends a line with a newline. A shipper takes that off.
 	return isDocker && (!first.has("stream") || bytes.Contains(head, []byte(`\n"`))) ||
-		first.has("auditID") || ndjson.MayHoldRecords(head)
+		first.has("auditID") || first.isAuditBatch() || ndjson.MayHoldRecords(head)
 }
 
 // document takes a document apart, or the hit of a search that holds one. A
@@ -107,6 +108,11 @@ func isShippersKey(key string) bool {
 
 // isHit recognises an element of the answer to a search.
 func (o object) isHit() bool { return o.has("_source", "_index") }
+
+// isAuditBatch does without the kind, which sorted keys put after the items.
+func (o object) isAuditBatch() bool {
+	return o.has("items") && strings.HasPrefix(o.text("apiVersion"), kube.AuditGroup)
+}
 
 // isRecord recognises a record of klogstitch, also one nested under a key.
 func (o object) isRecord() bool {

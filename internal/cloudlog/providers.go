@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/order"
 )
 
@@ -57,7 +58,7 @@ func entryOf(o object, inList bool) entry {
 	} else if e.text[0] == '{' {
 		e = unwrapped(e)
 	}
-	e.stream, e.container = clip(e.stream, maxNameBytes), clip(e.container, maxNameBytes)
+	e.group, e.stream, e.container = clip(e.group, maxNameBytes), clip(e.stream, maxNameBytes), clip(e.container, maxNameBytes)
 	return e
 }
 
@@ -71,7 +72,7 @@ func unwrapped(e entry) entry {
 			if inner.stream == "" {
 				inner.stream, inner.container, inner.pod = e.stream, e.container, e.pod
 			}
-			inner.at = cmp.Or(inner.at, e.at)
+			inner.at, inner.group = cmp.Or(inner.at, e.at), e.group
 			return inner
 		}
 	}
@@ -88,9 +89,21 @@ func clip(name string, size int) string {
 	return name
 }
 
+// subscribedGroup is the key under which an event of a subscription gets its message's log group.
+const subscribedGroup = "logGroup"
+
+// eksStream tells EKS's own streams from those of a shipper, which may send any cluster's log to CloudWatch.
+var eksStream = regexp.MustCompile(`^(kube-apiserver(-audit)?|kube-scheduler|(kube|cloud)-controller-manager|authenticator)-[0-9a-z]+$`)
+
 // eks reads a CloudWatch log event, or a Logs Insights row.
 func eks(o object) entry {
 	e := entry{stream: o.text("logStreamName", "@logStream"), at: o.time("timestamp", "@timestamp"), text: []byte(lineIn(o, "message", "@message"))}
+	e.group = o.text(subscribedGroup)
+	if e.stream == "" { // get-log-events names none, and a query need not
+		e.managed = o.has("ingestionTime", "@message")
+	} else {
+		e.managed = eksStream.MatchString(e.stream) || kube.ClusterOfLogGroup([]byte(e.group)) != ""
+	}
 	// A control plane's stream is named after the component and its instance's id.
 	if dash := strings.LastIndexByte(e.stream, '-'); dash > 0 && len(e.stream)-dash == 1+32 {
 		e.container = e.stream[:dash]
@@ -103,13 +116,13 @@ func eks(o object) entry {
 // carries the API server's pod name too.
 func aksResourceLog(o object) entry {
 	category, properties := o.text("category"), o.object("properties")
-	return entry{stream: streamName(category, properties.text("pod")), container: category, at: o.time("time"), text: []byte(lineIn(properties, "log"))}
+	return entry{stream: streamName(category, properties.text("pod")), container: category, managed: true, at: o.time("time"), text: []byte(lineIn(properties, "log"))}
 }
 
 // aksLogAnalytics reads a row of the AKSControlPlane or AzureDiagnostics table.
 func aksLogAnalytics(o object) entry {
 	category := o.text("Category")
-	return entry{stream: streamName(category, o.text("PodName", "pod_s")), container: category, at: o.time("TimeGenerated"), text: []byte(lineIn(o, "Message", "log_s"))}
+	return entry{stream: streamName(category, o.text("PodName", "pod_s")), container: category, managed: true, at: o.time("TimeGenerated"), text: []byte(lineIn(o, "Message", "log_s"))}
 }
 
 // aksAuditColumns are an audit event's keys, in its order, and the columns that hold them.
@@ -133,7 +146,7 @@ func aksAudit(o object) entry {
 			event = append(event, member{c.key, quote(text)})
 		}
 	}
-	return entry{stream: o.text("PodName"), at: o.time("TimeGenerated", "StageReceivedTime"), text: []byte(event.String())}
+	return entry{stream: o.text("PodName"), managed: true, at: o.time("TimeGenerated", "StageReceivedTime"), text: []byte(event.String())}
 }
 
 // gke reads a Cloud Logging LogEntry. No label names the server, but a regional
@@ -159,7 +172,9 @@ func gke(o object) entry {
 	default:
 		text = o.text("jsonPayload", "protoPayload")
 	}
-	return entry{stream: stream, container: labels.text("component_name", "container_name"), at: at, text: []byte(text)}
+	// A control plane on machines of one's own logs as gce_instance or k8s_container.
+	managed := o.object("resource").text("type") == "k8s_control_plane_component" || labels.has("component_name")
+	return entry{stream: stream, container: labels.text("component_name", "container_name"), managed: managed, at: at, text: []byte(text)}
 }
 
 var klogHeader = regexp.MustCompile(`^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ [^\]\n]+\] `)

@@ -103,7 +103,7 @@ func compareTies(a, b *entry) int {
 	if order := a.at.Compare(b.at); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(a.stream, b.stream), cmp.Compare(a.container, b.container))
+	return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.stream, b.stream), cmp.Compare(a.container, b.container))
 }
 
 func compareKeys(a, b key) int {
@@ -111,20 +111,21 @@ func compareKeys(a, b key) int {
 }
 
 func encodeKey(k key) ([]byte, error) {
-	b := make([]byte, 0, len(k.stream)+len(k.container)+48)
-	b = msgp.AppendString(msgp.AppendString(b, k.stream), k.container)
+	b := make([]byte, 0, len(k.group)+len(k.stream)+len(k.container)+48)
+	b = msgp.AppendString(msgp.AppendString(msgp.AppendString(b, k.group), k.stream), k.container)
 	b = msgp.AppendBool(msgp.AppendBool(b, k.pod), k.partial)
 	return msgp.AppendInt(msgp.AppendInt64(msgp.AppendTime(b, k.at), k.offset), k.size), nil
 }
 
 func decodeKey(b []byte) (k key, err error) {
-	var errs [7]error
-	k.stream, b, errs[0] = msgp.ReadStringBytes(b)
-	k.container, b, errs[1] = msgp.ReadStringBytes(b)
-	k.pod, b, errs[2] = msgp.ReadBoolBytes(b)
-	k.partial, b, errs[3] = msgp.ReadBoolBytes(b)
-	k.at, b, errs[4] = msgp.ReadTimeUTCBytes(b)
-	k.offset, b, errs[5] = msgp.ReadInt64Bytes(b)
-	k.size, _, errs[6] = msgp.ReadIntBytes(b)
+	var errs [8]error
+	k.group, b, errs[0] = msgp.ReadStringBytes(b)
+	k.stream, b, errs[1] = msgp.ReadStringBytes(b)
+	k.container, b, errs[2] = msgp.ReadStringBytes(b)
+	k.pod, b, errs[3] = msgp.ReadBoolBytes(b)
+	k.partial, b, errs[4] = msgp.ReadBoolBytes(b)
+	k.at, b, errs[5] = msgp.ReadTimeUTCBytes(b)
+	k.offset, b, errs[6] = msgp.ReadInt64Bytes(b)
+	k.size, _, errs[7] = msgp.ReadIntBytes(b)
 	return k, errors.Join(errs[:]...)
 }

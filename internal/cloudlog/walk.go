@@ -55,7 +55,7 @@ func (w *walker) walk(r io.Reader) (err error) {
 	for err == nil {
 		switch w.decoder.PeekKind() {
 		case '[':
-			err = w.list()
+			err = w.list(nil)
 		case '{':
 			err = w.document()
 		default:
@@ -103,9 +103,11 @@ func (w *walker) document() error {
 func (w *walker) member(d *jsontext.Decoder, key string) error {
 	switch next := d.PeekKind(); {
 	case w.current.isLogLine():
+	case key == "logEvents" && next == '[' && w.current.has("messageType"):
+		return w.subscriptionEvents()
 	case slices.Contains(listKeys, key) && next == '[':
 		w.page = append(w.current, member{key: key})
-		return w.list()
+		return w.list(nil)
 	case key == "hits" && next == '{':
 		return eachMember(d, w.member)
 	case w.inList && slices.Contains(searchKeys, key):
@@ -116,9 +118,20 @@ func (w *walker) member(d *jsontext.Decoder, key string) error {
 	return w.current.readMember(d, key)
 }
 
-func (w *walker) list() error {
+// subscriptionEvents reads the list in a message of a CloudWatch subscription, which names their stream only once.
+func (w *walker) subscriptionEvents() error {
+	if w.current.text("messageType") == "CONTROL_MESSAGE" { // CloudWatch's check that it can deliver
+		w.current, w.inList = nil, true
+		return w.decoder.SkipValue()
+	}
+	return w.list(object{{"logStreamName", w.current.raw("logStream")}, {subscribedGroup, w.current.raw("logGroup")}})
+}
+
+// list starts each entry with the members that all have in common.
+func (w *walker) list(common object) error {
 	w.current, w.inList = nil, true
 	return eachElement(&w.decoder, '[', func(d *jsontext.Decoder) (err error) {
+		w.current = slices.Clone(common)
 		if d.PeekKind() == '[' {
 			err = eachElement(d, '[', w.current.readInsightsField)
 		} else {

@@ -13,6 +13,15 @@ type answer struct {
 	cloudlog.Search
 }
 
+// readSearch reads a back end's answers as it would a file of them.
+func (r *reader) readSearch(index string) {
+	f := &file{path: index, stream: index}
+	r.logs, r.parser = 1, r.roomy
+	_, err := r.exportReader(f, r.enter(f, index), false).ReadJSON(r.source.Search)
+	r.fail(index, r.source.Search.Close())
+	r.fail(index, err)
+}
+
 func (r *reader) addAnswer(path string, search cloudlog.Search) {
 	if search.Lacks() != "" {
 		r.answers = append(r.answers, answer{path, search})

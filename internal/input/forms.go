@@ -133,7 +133,7 @@ func (r *reader) enter(f *file, origin string) parser.Line {
 // chooseParser goes by the start of a file, or of a very long line.
 func (r *reader) chooseParser(start []byte, usual *parser.Parser) {
 	next := usual
-	if ndjson.MayHoldRecords(start) {
+	if ndjson.MayHoldRecords(start) || kube.MayBeAuditBatch(start) {
 		next = r.roomy
 	} else if kube.IsAuditEvent(start) {
 		next = r.tight
@@ -147,15 +147,22 @@ func (r *reader) chooseParser(start []byte, usual *parser.Parser) {
 func (r *reader) exportReader(f *file, whole parser.Line, live bool) cloudlog.Reader {
 	line, now := parser.Line{Origin: whole.Origin}, time.Now()
 	return cloudlog.Reader{
-		Zone: r.source.Parser.Location,
-		Warn: func(message string) { r.warn(f.path, message) },
+		Zone:    r.source.Parser.Location,
+		Managed: r.source.Managed,
+		Warn:    func(message string) { r.warn(f.path, message) },
 		Emit: func(l cloudlog.Line) error {
 			line.Text, line.Partial, line.Time = l.Text, l.Partial, l.Time
 			line.Stream, line.Writer = append(line.Stream[:0], whole.Stream...), append(line.Writer[:0], l.Writer...)
+			if l.Group != "" { // Firehose starts a file every few minutes
+				line.Stream = append(line.Stream[:0], l.Group...)
+			}
 			if l.Log != "" {
 				line.Stream = append(append(line.Stream, '/'), l.Log...)
 			}
 			line.Component = cmp.Or(componentOf(l.Container), whole.Component)
+			if kube.MayBeAuditBatch(l.Text) {
+				r.chooseParser(l.Text, r.parser)
+			}
 			r.parser.Feed(line, now)
 			if live {
 				return r.stop // an interrupt is how a pipe ends, and what it gave cannot be read again

@@ -33,6 +33,9 @@ type Source struct {
 	Names  []string // files and folders; none means Stdin
 	Stdin  io.Reader
 	Parser parser.Options
+	// Search, if set, is read in place of them: the answers to one search of the index Names[0].
+	// Read closes it, and takes the error for what the answers lack.
+	Search io.ReadCloser
 	// NamesApart keeps the files among Names from being joined as rotations of one log.
 	NamesApart bool
 	// WholeEntries gives any entry the room of a stored record. An audit event needs
@@ -49,6 +52,8 @@ type Source struct {
 	Warn func(message string)
 	// Lacks, if set, is told too of each answer to a search that is not whole.
 	Lacks func(message string)
+	// Managed, if set, is called before the records of an export of EKS, GKE or AKS.
+	Managed func()
 }
 
 // Read hands emit the records of each log in turn. A log is a file with its
@@ -63,10 +68,16 @@ func Read(ctx context.Context, source Source, emit func(*parser.Record) error) e
 		source.Warn = func(string) {}
 	}
 	r := reader{ctx: ctx, source: source, skipped: map[string][]string{}}
-	take := func(record *parser.Record) {
+	deliver := func(record *parser.Record) {
 		record.Component = cmp.Or(r.foreign, record.Component)
 		if r.stop == nil {
 			r.stop = emit(record)
+		}
+	}
+	items := parser.New(source.Parser, deliver)
+	take := func(record *parser.Record) {
+		if !splitBatch(record, items) {
+			deliver(record)
 		}
 	}
 	roomy := source.Parser
@@ -79,10 +90,10 @@ func Read(ctx context.Context, source Source, emit func(*parser.Record) error) e
 	if len(names) == 0 {
 		names = []string{StdinName}
 	}
-	for _, f := range arrange(r.list(names), source.NamesApart) {
-		if r.stopped() == nil {
-			r.fail(f.path, r.readFromDisk(f))
-		}
+	if source.Search != nil {
+		r.readSearch(names[0])
+	} else {
+		r.readFiles(names)
 	}
 	r.parser.Flush()
 
@@ -118,6 +129,14 @@ type reader struct {
 
 	held     int64 // bytes of archives in memory
 	unpacked int64 // bytes from the outermost archive so far
+}
+
+func (r *reader) readFiles(names []string) {
+	for _, f := range arrange(r.list(names), r.source.NamesApart) {
+		if r.stopped() == nil {
+			r.fail(f.path, r.readFromDisk(f))
+		}
+	}
 }
 
 func (r *reader) stopped() error {

@@ -81,3 +81,13 @@ func IsProvidersUser(username []byte) bool {
 func IsProvidersVersion(version string) bool {
 	return strings.Contains(version, "-eks-") || strings.Contains(version, "-gke.")
 }
+
+// ClusterOfLogGroup returns the EKS cluster whose control plane logs to this group of CloudWatch, or "".
+func ClusterOfLogGroup(group []byte) string {
+	if rest, isEKS := scan.CutPrefix(group, "/aws/eks/"); isEKS {
+		if name, kind, _ := strings.Cut(string(rest), "/"); kind == "cluster" {
+			return name
+		}
+	}
+	return ""
+}

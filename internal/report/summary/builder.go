@@ -155,6 +155,7 @@ func (b *Builder) addDated(unredacted *parser.Record) {
 	r := b.Redactor.Record(unredacted, nil)
 	period := signal.PeriodOf(r)
 	log := b.servers.see(r, period.End)
+	log.Managed = log.Managed || b.Managed
 	if !b.window.overlaps(period) {
 		b.input.OutsideWindow++
 		b.watch(unredacted, log, nil)

@@ -79,6 +79,7 @@ func (b *Builder) fillFindings(r *report.Report, readErr error) {
 		w.findings = append(w.findings, f)
 	}
 	w.addStored(b.stored.findings())
+	w.fitToProvider(b.Managed)
 	if slices.ContainsFunc(r.Servers, func(s report.Server) bool { return s.Cluster != r.Servers[0].Cluster }) {
 		for _, f := range w.findings {
 			f.Title = display.ClusterPrefix(f.Cluster) + f.Title

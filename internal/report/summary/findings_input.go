@@ -4,14 +4,17 @@ package summary
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"klogstitch.example/klogstitch/internal/cloudlog"
 	"klogstitch.example/klogstitch/internal/incident/rules"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
 	"klogstitch.example/klogstitch/internal/report/display"
+	"klogstitch.example/klogstitch/internal/report/wording"
 	"klogstitch.example/klogstitch/internal/signal"
 )
 
@@ -21,6 +24,9 @@ func (w *writer) cutShort(err error) {
 	}
 	f := w.add(report.KindUnreadable, report.Critical, 0)
 	f.Title, f.Next = "Some of the input could not be read, and this report lacks it.", advice[report.KindEmpty]
+	if errors.Is(err, cloudlog.ErrSearchFailed) {
+		f.Next = searchAdvice
+	}
 	for line := range strings.SplitSeq(err.Error(), "\n") {
 		f.show("%s", signal.Text([]byte(line)))
 	}
@@ -81,6 +87,15 @@ func (w *writer) input(unread string, unreadAudit int) {
 	}
 }
 
+// fitToProvider also reaches the findings that have no server, and those that a plugin worded without knowing of one.
+func (w *writer) fitToProvider(managed bool) {
+	for _, f := range w.findings {
+		if managed || slices.ContainsFunc(w.report.Servers, func(s report.Server) bool { return s.Managed && s.Cluster == f.Cluster }) {
+			f.Next = wording.ForManaged(f.Next)
+		}
+	}
+}
+
 func (w *writer) restamped() {
 	if slices.ContainsFunc(w.report.Servers, func(s report.Server) bool { log := w.servers.ownLog(s.Name); return log != nil && log.restamped }) {
 		f := w.add(report.KindTimesDiffer, report.Info, 0)
@@ -110,7 +125,7 @@ func (w *writer) noTraces() {
 		f.Title = "There are no traces of " + display.SomeOf(blind) + ", so its slow requests and their causes cannot be seen."
 	}
 	if slices.ContainsFunc(w.report.Servers, func(s report.Server) bool { return s.Managed }) {
-		f.Next = []string{"Turn on the cluster's audit log and give that too: it times every request."}
+		f.Next = []string{"Turn on the cluster's audit log and give that too: on EKS and AKS it times every request."}
 		return
 	}
 	switch minor := kube.Minor(version); {
@@ -143,9 +158,10 @@ var advice = map[report.Kind][]string{
 
 var (
 	windowAdvice    = []string{"Run without them to see which times the log covers. Times without a zone are UTC."}
+	searchAdvice    = []string{"Check the back end's health and the search's options, and search again, if need be over a shorter time."}
 	oldServerAdvice = []string{"After an upgrade to 1.31 or later, add " + kube.TraceFlag + " to keep the traces."}
 	auditAdvice     = []string{
-		"Give the API server's own log, and the audit log as the server writes it, with one event to a line. For an EventList: jq -c '.items[]'.",
+		"Give the API server's own log, and the audit log as the server writes it, with one whole event or batch to a line.",
 	}
 	piecesAdvice = []string{
 		"Give the lines whole and in order, without a prefix or suffix that differs from line to line. Export a cloud's log as JSON.",

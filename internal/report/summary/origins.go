@@ -33,7 +33,7 @@ func withPlace(cluster, node, writer []byte) []byte {
 
 func placeOf(r *parser.Record) (cluster, node, writer string) {
 	if bytes.IndexByte(r.Writer, '\n') < 0 {
-		return "", "", signal.Name(r.Writer)
+		return signal.Name([]byte(kube.ClusterOfLogGroup(r.Stream))), "", signal.Name(r.Writer)
 	}
 	parts := append(strings.Split(string(r.Writer), "\n"), "")
 	return parts[0], parts[1], parts[2]

@@ -44,6 +44,9 @@ func ParseWindow(since, until string, now time.Time) (w Window, err error) {
 	return w, nil
 }
 
+// Bounds returns the zero time for a bound that is absent, or is a time of any day.
+func (w *Window) Bounds() (since, until time.Time) { return w.since.time, w.until.time }
+
 func parseBound(flag, text string, now time.Time) (bound, error) {
 	if text == "" {
 		return bound{}, nil

@@ -22,7 +22,8 @@ type condition struct {
 var conditions = map[string]condition{
 	kube.EtcdFull: {label: "etcd is full", next: []string{
 		"Compact and defragment it, then clear the alarm: etcdctl compact REVISION, etcdctl defrag, etcdctl alarm disarm.",
-		"Find what fills it (apiserver_storage_objects), or raise etcd's --quota-backend-bytes.",
+		"Find what fills it (apiserver_storage_objects).",
+		"If all of that is needed, raise etcd's --quota-backend-bytes.",
 	}},
 	kube.EtcdUnreachable: {label: "etcd is unreachable", next: []string{
 		"Check that etcd runs and listens there: crictl ps -a --name etcd, and etcdctl endpoint health.",

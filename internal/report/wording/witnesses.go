@@ -67,15 +67,25 @@ func (w *writer) serversThat(fit func(report.Server) bool) (names []string) {
 // ownersOnly marks the advice that needs a server's flags, its machine or its etcd.
 var ownersOnly = regexp.MustCompile(`[ (]--|-v=|etcd|crictl|kubeadm|kubelet's log|server's (own )?CPU`)
 
+// anyUsers marks the advice about a client that only mentions etcd, or quotes a query that may.
+var anyUsers = regexp.MustCompile(`before etcd is full|etcd takes|^The query `)
+
 // ProviderAdvice takes the place of that advice on a managed cluster.
 const ProviderAdvice = "Your provider runs the control plane: give its support this period and the evidence."
 
 func (w *writer) fitAdviceToProvider() {
-	if !slices.ContainsFunc(w.Servers, func(s report.Server) bool { return s.Managed }) {
-		return
+	if slices.ContainsFunc(w.Servers, func(s report.Server) bool { return s.Managed }) {
+		w.f.Next = ForManaged(w.f.Next)
 	}
-	next := slices.DeleteFunc(slices.Clone(w.f.Next), func(step string) bool { return !display.IsCommand(step) && ownersOnly.MatchString(step) })
-	if len(next) < len(w.f.Next) {
-		w.f.Next = append(next, ProviderAdvice)
+}
+
+// ForManaged returns the steps that the user of a managed cluster can take.
+func ForManaged(steps []string) []string {
+	next := slices.DeleteFunc(slices.Clone(steps), func(step string) bool {
+		return !display.IsCommand(step) && ownersOnly.MatchString(step) && !anyUsers.MatchString(step)
+	})
+	if len(next) < len(steps) {
+		return append(next, ProviderAdvice)
 	}
+	return steps
 }
