@@ -34,7 +34,7 @@ func postBatches(t *testing.T, log string, changes ...string) (r *rig, batches i
 	r.WaitForLog("stream processor started", 1) // after the input has bound its port
 
 	items := strings.ReplaceAll(strings.TrimSpace(read(log)), `{"kind":"Event","apiVersion":"audit.k8s.io/v1",`, "{")
-	for part := range slices.Chunk(strings.Split(items, "\n"), 50) {
+	for part := range slices.Chunk(strings.Split(items, "\n"), 7) {
 		batch := `{"kind":"EventList","apiVersion":"audit.k8s.io/v1","metadata":{},"items":[` + strings.Join(part, ",") + "]}\n"
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://127.0.0.1:"+port+"/audit?timeout=30s", strings.NewReader(batch))
 		request.Header.Set("Content-Type", "application/json")
