@@ -88,7 +88,7 @@ func TestTheSearchHasTheFlags(t *testing.T) {
 	runReport(t, "", "--endpoint", server.URL+"/es/_bulk", "--tls_ca_file", ca, "--api_key=secret", "--index=logs", "--index_daily",
 		"--since=2026-04-20T16:00:00+02:00", "--until=2026-04-20T15:00", "--cluster", `pr"od`)
 	want := [][]string{
-		{"POST /es/logs-%2A/_search?", `"gte":"2026-04-20T14:00:00.000Z"`, `"lte":"2026-04-20T15:10:00.000Z"`, `{"cluster":"pr\"od"}`},
+		{"POST /es/logs-%2A/_search?", `"gte":"2026-04-20T14:00:00.000Z"`, `"lte":"2026-04-20T15:10:00.000Z"`, `"query":"pr\"od"`},
 		{"POST /es/_search/scroll ", "id-1"}, {"POST /es/_search/scroll ", "id-2"}, {"DELETE /es/_search/scroll ", "id-3"},
 	}
 	if len(mock.requests) != len(want) {

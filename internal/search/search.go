@@ -87,12 +87,13 @@ func (q Query) body() object {
 	}
 	if q.Cluster != "" {
 		// A phrase fits a keyword, and the text of a default mapping. There it finds prod-eu for prod too, which the report leaves out.
-		filters = append(filters, object{"match_phrase": object{"cluster": q.Cluster}})
+		filters = append(filters, object{"multi_match": object{"query": q.Cluster, "type": "phrase", "fields": []string{"cluster", "*.cluster"}, "lenient": true}})
 	}
 	return object{
 		"size": pageSize, "query": object{"bool": object{"filter": filters}},
 		// Oldest first, so that a failed page leaves no holes that would pass for a silent server.
-		"sort": []object{{sink.TimestampKey: object{"order": "asc", "unmapped_type": "date"}}},
+		// Without the second key, OpenSearch 2.19 skips hits that have the time of a page's last.
+		"sort": []any{object{sink.TimestampKey: object{"order": "asc", "unmapped_type": "date"}}, "_doc"},
 	}
 }
 

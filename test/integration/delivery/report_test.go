@@ -45,9 +45,9 @@ func TestReportFromOpenSearchIsThatOfTheStoredRecords(t *testing.T) {
 	for index, flags := range map[string][]string{"klogstitch": {"--index_daily"}, "shared": {"--nest_under=k"}} {
 		options := []string{node, "--incidents", "--usage_interval=1m", "--min_latency=500ms", "--record_fields=compact"}
 		file := filepath.Join(t.TempDir(), "records")
-		ship(t, "file", file, append(options, "--add_fields=cluster=prod")...)
+		ship(t, "file", file, append(options, "--add_fields=node=cp-1,cluster=prod")...)
 		for _, cluster := range []string{"prod", "prod-eu"} {
-			ship(t, "elasticsearch", server.URL, append(append(flags, options...), "--index", index, "--add_fields=cluster="+cluster)...)
+			ship(t, "elasticsearch", server.URL, append(append(flags, options...), "--index", index, "--add_fields=node=cp-1,cluster="+cluster)...)
 		}
 		server.Do(t, http.MethodPost, "/_refresh", "")
 
