@@ -131,25 +131,38 @@ func TestNodesGiveTheReportsFindingsWithinTenSeconds(t *testing.T) {
 	}
 }
 
+// TestEachNodeOfACluster prints the table in docs/incidents.md.
 func TestEachNodeOfACluster(t *testing.T) {
 	truths, _ := filepath.Glob(filepath.Join(*captures, "clusters", "*.incidents.jsonl"))
+	if len(truths) == 0 {
+		t.Fatalf("no clusters in %s", *captures)
+	}
 	for _, truth := range truths {
 		folders, _ := filepath.Glob(strings.TrimSuffix(truth, ".incidents.jsonl") + "/*")
 		faults := readFaults(t, truth)
+		named := make([]bool, len(faults))
 		for _, folder := range folders {
 			c := readCapture(t, folder)
 			run(t, filepath.Base(filepath.Dir(folder))+" "+c.name, func(h *host) {
 				opened, last := h.replay(c)
-				for _, p := range last {
-					name := "NONE"
-					for _, f := range faults {
-						if meet(p.Period, report.Period{Start: f.Start, End: f.End.Add(5 * time.Second)}) {
-							name = f.Fault + " " + f.Node + f.User + f.Client + " +" + opened[p.ID].Sub(f.Start).Round(time.Second).String()
+				for _, p := range slices.DeleteFunc(last, func(p *report.Incident) bool { return !stands(p) }) {
+					explained := false
+					for i, f := range faults {
+						if culprit := cmp.Or(f.User, f.Client, f.Node); !f.Harmless && meet(p.Period, f.Period) {
+							explained, named[i] = explained || p.Subject == "" || p.Subject == culprit, named[i] || p.Subject == culprit
+							h.t.Logf("%s %s, after %.0f s: %s", f.Fault, culprit, opened[p.ID].Sub(f.Start).Seconds(), p.Title)
 						}
 					}
-					h.t.Log(name, "=>", stands(p), p.Severity, p.Rule, p.Subject, p.Conditions, p.Title)
+					if !explained {
+						h.t.Errorf("not planted: %s", p.Title)
+					}
 				}
 			})
+		}
+		for i, f := range faults {
+			if !named[i] && !f.Harmless {
+				t.Errorf("%s: no node names the culprit of %s", truth, f.Fault)
+			}
 		}
 	}
 }

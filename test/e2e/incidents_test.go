@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -100,7 +101,8 @@ func TestARetriedChunkIsSeenOnce(t *testing.T) {
 		}
 		body, _ := io.ReadAll(r.Body)
 		stored.Write(body)
-		fmt.Fprint(w, `{"errors":false,"items":[]}`)
+		items := strings.Repeat(`,{"create":{"status":201}}`, bytes.Count(body, []byte("\n"))/2)
+		fmt.Fprintf(w, `{"errors":false,"items":[%s]}`, items[1:])
 	}))
 	defer server.Close()
 	read := func() []records.Record {
@@ -108,7 +110,7 @@ func TestARetriedChunkIsSeenOnce(t *testing.T) {
 		defer mu.Unlock()
 		return records.Decode(t, stored.String())
 	}
-	output := fmt.Sprintf("{name: klogstitch, match: '*', retry_limit: no_limits, incidents: on, usage_interval: 24h, sink: elasticsearch, endpoint: '%s', gzip: off}", server.URL)
+	output := fmt.Sprintf("{name: klogstitch, match: '*', retry_limit: no_limits, incidents: on, usage_interval: 24h, sink: elasticsearch, endpoint: '%s', compress: none}", server.URL)
 	r := startRig(t, map[string]string{"audit.log": rejections("batch", time.Now())}, "threaded: false", "", output)
 	project.Eventually(t, "the retry", fluentbit.Patience, func() bool { return len(records.Where(read(), "record_type", "audit")) == 5 })
 	r.finish(0)

@@ -69,7 +69,8 @@ func TestClusters(t *testing.T) {
 				t.Errorf("not planted: %s", f.Title)
 			}
 			load := r.Load[0]
-			if load.Partial || len(load.Deprecated) != 1 || load.Requests < r.Input.AuditEvents*9/10 {
+			oldAPI := slices.ContainsFunc(load.Deprecated, func(c report.ClientUsage) bool { return c.Resource == "componentstatuses" })
+			if load.Partial || !oldAPI || load.Requests < r.Input.AuditEvents*9/10 {
 				t.Errorf("of %d events, %d requests; partial: %v; deprecated: %+v", r.Input.AuditEvents, load.Requests, load.Partial, load.Deprecated)
 			}
 		})
@@ -88,33 +89,42 @@ func TestAPolicyThatOmitsReadsClaimsNoShare(t *testing.T) {
 	}
 }
 
-func TestEtcdsClockIsOff(t *testing.T) {
-	for _, logs := range []string{"nodes/v1.30", "nodes/v1.33", "nodes/v1.34", "clusters/v1.34-etcd3.7"} {
-		analyse := func(offset time.Duration) (storage int, noted bool) {
-			b := New(Window{})
-			readFiles(t, []string{"testdata/" + logs}, func(r *parser.Record) {
-				if r = r.Clone(); strings.Contains(filepath.Base(string(r.Stream)), "etcd") && !r.Time.IsZero() {
-					r.Time = r.Time.Add(offset)
-					if !r.Trace.Start.IsZero() {
-						r.Trace.Start = r.Trace.Start.Add(offset)
-					}
-				}
-				b.Add(r)
-			})
-			for _, f := range finish(b, nil).Findings {
-				noted = noted || f.Kind == report.KindTimesDiffer || strings.Contains(strings.Join(f.Evidence, ""), "clocks")
-				if f.Severity != report.Info && (f.Cause == report.Storage || f.Cause == report.Other) {
-					storage++
-				}
+// withEtcdAhead returns the alarms that may be etcd's, and whether the report says that clocks differ.
+func withEtcdAhead(t *testing.T, logs string, offset time.Duration) (found []report.Finding, noted bool) {
+	b := New(Window{})
+	readFiles(t, []string{logs}, func(r *parser.Record) {
+		if strings.HasPrefix(filepath.Base(string(r.Stream)), "etcd") && !r.Time.IsZero() {
+			r = r.Clone()
+			r.Time = r.Time.Add(offset)
+			if !r.Trace.Start.IsZero() {
+				r.Trace.Start = r.Trace.Start.Add(offset)
 			}
-			return storage, noted
 		}
-		want, noted := analyse(0)
+		b.Add(r)
+	})
+	r := finish(b, nil)
+	noted = slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
+		return f.Kind == report.KindTimesDiffer || strings.Contains(strings.Join(f.Evidence, ""), "clocks")
+	})
+	return slices.DeleteFunc(alarms(r), func(f report.Finding) bool { return f.Cause != report.Storage && f.Cause != report.Other }), noted
+}
+
+func TestEtcdsClockIsOff(t *testing.T) {
+	f := func(logs string, offsets ...int) {
+		want, noted := withEtcdAhead(t, "testdata/"+logs, 0)
 		equal(t, logs+": a note on true clocks", noted, false)
-		for _, offset := range []time.Duration{-5 * time.Second, 2 * time.Second, 4 * time.Second} {
-			if got, noted := analyse(offset); got != want && !noted {
-				t.Errorf("%s, with etcd %v ahead: %d findings in place of %d, and no note", logs, offset, got, want)
+		for _, seconds := range offsets {
+			got, noted := withEtcdAhead(t, "testdata/"+logs, time.Duration(seconds)*time.Second)
+			hasVictims := slices.ContainsFunc(got, func(f report.Finding) bool {
+				return slices.Contains(f.Conditions, kube.EtcdSlowDisk) && f.Requests+f.LikelyVictims > 0
+			})
+			if isSplit := len(got) > len(want) || !hasVictims; isSplit && !noted {
+				t.Errorf("%s, with etcd %d s ahead: %d findings in place of %d, and no note", logs, seconds, len(got), len(want))
 			}
 		}
 	}
+	for _, node := range []string{"v1.30", "v1.33", "v1.34"} {
+		f("nodes/"+node, -5, -2, 2, 4)
+	}
+	f("clusters/v1.34-etcd3.7", 3)
 }

@@ -44,7 +44,11 @@ func (w *writer) clientLoad() string {
 	}
 	// Flow control comes after authentication, and a 403 is cheap.
 	if command := throttle(load, w.f.Subject); command != "" && p.Rule.Name != rules.DeniedLoop {
-		w.f.Next = append(w.f.Next, "Until then, this gives those requests a small priority level of their own:", command)
+		step := "Until then, this gives those requests a small priority level of their own"
+		if w.f.Subject == load.Client {
+			step += ", and with them the kubelets' own of that kind"
+		}
+		w.f.Next = append(w.f.Next, step+":", command)
 	}
 	headline := fmt.Sprintf("%s by %s: %s of %s in %s", words.label, cmp.Or(w.f.Subject, "an unnamed client"),
 		plural(load.Requests, words.noun), what, display.Duration(report.ToMillis(load.Length())))
