@@ -88,6 +88,8 @@ func (e *Event) linger() time.Duration {
 	case e.Role == signal.EtcdError, e.Role == signal.TimeoutLine, e.Role == signal.FailedRequest,
 		e.Condition == kube.EtcdUnreachable, e.Condition == kube.EtcdNoLeader:
 		return ErrorLinger
+	case e.Condition == kube.EtcdPeerUnreachable: // etcd's prober repeats it every 5 s
+		return 2 * shortLinger
 	}
 	return shortLinger
 }

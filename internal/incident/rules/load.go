@@ -159,13 +159,17 @@ func mayBeLoad(p, storm *incident.Incident) bool {
 	return isOwn || p.Period.Start.Sub(storm.Period.Start) < incident.LongLinger
 }
 
-// relists are what every informer does when it has lost its watch: client-go backs off for up to
-// ErrorLinger. A storm that was there before is no consequence, and may be the cause. holds may be nil.
-func relists(holds func(cause *incident.Incident) bool) []consequence {
-	followed := func(storm, cause *incident.Incident) bool {
+// relists are what every informer does when it has lost its watch. backoff says for how long after
+// the cause the first of them may come, if at all. A storm that was there before is no consequence, and may be the cause.
+func relists(backoff func(cause *incident.Incident) time.Duration) consequence {
+	return consequence{Margin: incident.LongestRequest, If: func(storm, cause *incident.Incident) bool {
 		isRelisting := storm.Rule.Name == ListStorm || storm.Rule.Name == WatchStorm
-		since := storm.Load.Start.Sub(cause.Period.Start)
-		return isRelisting && since > -catchUp && since < cause.Period.Length()+incident.ErrorLinger && (holds == nil || holds(cause))
-	}
-	return []consequence{{Margin: incident.LongestRequest, If: followed}}
+		inTime := storm.Load.Start.Sub(cause.Period.Start) > -catchUp && storm.Load.Start.Sub(cause.Period.End) < backoff(cause)
+		return isRelisting && inTime && backoff(cause) > 0
+	}}
 }
+
+// slowRelists follow once the relists are the cause's.
+var slowRelists = consequence{Margin: incident.LongestRequest, If: func(p, cause *incident.Incident) bool {
+	return cause.Load.Requests > 0 && 2*p.Clients.Count(cause.Load.Client) > p.Clients.Total()
+}}

@@ -46,7 +46,8 @@ var (
 
 func restartRule(name string, orderly bool, severity report.Severity, why string) *incident.Rule {
 	return &incident.Rule{
-		Name: name, Why: why, Linger: crashLoop, Explains: relists(nil),
+		Name: name, Why: why, Linger: crashLoop,
+		Explains: []consequence{relists(func(*incident.Incident) time.Duration { return startUp })},
 		Claim: func(e *event, around *surroundings) claim {
 			return onServer(e, e.Is(signal.Restart) && around.FollowsStop(e) == orderly)
 		},

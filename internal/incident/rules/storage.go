@@ -25,8 +25,8 @@ var Storage = &incident.Rule{
 		{Rule: authentication, Margin: incident.Together, If: both(isOutage, readsToken)},
 		{Margin: backlog, If: both(isOutage, isCanceledWebhook)},
 		{Rule: otherCondition, Margin: incident.ErrorLinger, If: both(isOutage, isClockDrift)},
-		missedRenewal,
-	}, slices.Concat(followsOutage(isOutage), relists(hasOwnTrouble))...),
+		missedRenewal, relists(backoffAfter), slowRelists,
+	}, followsOutage(isOutage)...),
 	Judge: judgeStorage,
 }
 
@@ -54,7 +54,17 @@ func followsOutage(isOutage relation) []consequence {
 
 // isOutage is false for a lone slow request, which may have met nothing but its own size.
 func isOutage(_, p *incident.Incident) bool {
-	return p.Requests >= Several || p.EtcdErrors()+p.Crashes > 0 || p.Conditions.Total() > p.Conditions.Count(kube.EtcdSlowCompaction)
+	harmless := p.Conditions.Count(kube.EtcdSlowCompaction) + p.Conditions.Count(kube.EtcdPeerUnreachable) // by themselves
+	return p.Requests >= Several || p.EtcdErrors()+p.Crashes > 0 || p.Conditions.Total() > harmless
+}
+
+// backoffAfter is 0 where etcd was only slow, which ends no watch. client-go doubles its
+// wait up to ErrorLinger, so it waits about as long again as it has been failing.
+func backoffAfter(outage *incident.Incident) time.Duration {
+	if outage.Conditions.Count(kube.EtcdNoLeader)+outage.Conditions.Count(kube.EtcdUnreachable)+outage.Crashes == 0 {
+		return 0
+	}
+	return min(outage.Period.Length(), incident.ErrorLinger) + lastErrors
 }
 
 // isSameWait is true where etcd logged long waits that hardly any request shows, and requests waited
@@ -161,12 +171,18 @@ func judgeStorage(p *incident.Incident) verdict {
 	switch {
 	case hurtNobody && states(p, kube.EtcdSlowCompaction): // it runs every five minutes, in batches between the requests
 		v.Usual, v.Severity = true, report.Info
-	case hurtNobody && states(p, kube.EtcdDefrag, kube.EtcdLeaderChanged, kube.EtcdStopped): // as in any upgrade
+	case hurtNobody && isMaintenance(p):
 		v.Severity = report.Info
 	case v.Trouble == kube.EtcdUnreachable && onlyOwnRequests && isFillingCaches(p): // at a boot, the two start side by side
 		v.Starting, v.Severity = true, report.Info
 	}
 	return v
+}
+
+// isMaintenance is true of what any upgrade shows. A member that is replaced is back within the time that a pod takes to start.
+func isMaintenance(p *incident.Incident) bool {
+	isBack := p.Conditions.Count(kube.EtcdPeerUnreachable) == 0 || p.Period.Length() < incident.LongestRequest
+	return isBack && states(p, kube.EtcdDefrag, kube.EtcdLeaderChanged, kube.EtcdStopped, kube.EtcdPeerUnreachable)
 }
 
 // states reports whether all of p's conditions are among these.

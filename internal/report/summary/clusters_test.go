@@ -52,16 +52,18 @@ func TestClusters(t *testing.T) {
 				i := slices.IndexFunc(left, func(f report.Finding) bool {
 					return meet(f.Period, p.Period) && f.Rule == want[0] && (want[1] == "" || slices.Contains(f.Conditions, want[1]))
 				})
-				if p.Harmless {
-					continue
-				} else if i < 0 {
+				// A compaction is not planted. It may come with another fault, or on several nodes at once.
+				byChance := p.Fault == "etcd_compaction"
+				if i < 0 && !p.Harmless && !byChance {
 					t.Errorf("%s is not found", p.Fault)
+				}
+				if i < 0 || p.Harmless {
 					continue
 				}
 				f := left[i]
 				left = slices.Delete(left, i, i+1)
 				isVictim := slices.ContainsFunc(slices.Concat(f.Victims.Users, f.Victims.Clients), func(c report.Count) bool { return c.Name == culprit })
-				if f.Subject != culprit || isVictim || !strings.Contains(f.Title, p.Object) {
+				if f.Subject != culprit && (f.Subject != "" || !byChance) || isVictim || !strings.Contains(f.Title, p.Object) {
 					t.Errorf("planted %+v, found %+v", p, f)
 				}
 			}
