@@ -19,12 +19,10 @@ type section = map[string]any
 
 // daemonSetVariants says how each config differs from the one that is shipped.
 var daemonSetVariants = map[string]func(config, plugin section){
-	"shipped.yaml": func(_, _ section) {},
-	"compact.yaml": func(_, plugin section) {
-		if plugin["name"] == "klogstitch" {
-			plugin["record_fields"] = "compact"
-		}
-	},
+	"shipped.yaml":    func(_, _ section) {},
+	"compact.yaml":    withOption("record_fields", "compact"),
+	"on.yaml":         withOption("incidents", "on"),
+	"off.yaml":        withOption("incidents", "off"),
 	"base-floor.yaml": withoutKlogstitch,
 	"unwrap.yaml": func(config, plugin section) {
 		withoutKlogstitch(config, plugin)
@@ -33,6 +31,14 @@ var daemonSetVariants = map[string]func(config, plugin section){
 		}
 		config["pipeline"].(section)["filters"] = []section{{"name": "modify", "match": "*", "add": "node ${NODE_NAME}", "remove": "_p"}}
 	},
+}
+
+func withOption(name, value string) func(config, plugin section) {
+	return func(_, plugin section) {
+		if plugin["name"] == "klogstitch" {
+			plugin[name] = value
+		}
+	}
 }
 
 func withoutKlogstitch(config, plugin section) {

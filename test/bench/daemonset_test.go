@@ -32,6 +32,7 @@ func TestDaemonSetVariants(t *testing.T) {
 	}
 	f("shipped.yaml", []string{"name: klogstitch", "${NODE_NAME}"}, []string{"record_fields"})
 	f("compact.yaml", []string{"name: klogstitch", "record_fields: compact"}, nil)
+	f("off.yaml", []string{`incidents: "off"`}, nil)
 	f("unwrap.yaml", []string{"multiline.parser: cri", "name: modify"}, []string{"klogstitch"})
 	f("base-floor.yaml", []string{"name: tail"}, []string{"klogstitch", "multiline.parser", "modify"})
 }

@@ -46,7 +46,7 @@ var parts = []struct {
 
 func main() {
 	log.SetFlags(log.Ltime)
-	b := &bench{parts: new(choice), pipelines: new(choice), loads: &choice{known: []string{load.Ordinary.Name, load.Incident.Name, load.Audit.Name}}}
+	b := &bench{parts: new(choice), pipelines: new(choice), loads: &choice{known: []string{load.Ordinary.Name, load.Incident.Name, load.Audit.Name, load.Quick.Name}}}
 	for _, p := range parts {
 		b.parts.known = append(b.parts.known, p.name)
 	}
@@ -135,7 +135,7 @@ func (b *bench) trials(megabytes func(group, pipeline) int) (trials []*trial, er
 				if !chosen || megabytes(g, p) == 0 {
 					continue
 				}
-				t := &trial{pipeline: p, group: g.name, host: b.host}
+				t := &trial{pipeline: p, group: g.name, lingers: g.lingers, host: b.host}
 				if t.load, err = load.Cached(project.Path(".cache", "loads"), mix, megabytes(g, p), b.seed); err != nil {
 					return nil, err
 				}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -50,10 +51,7 @@ func timeOnce(ctx context.Context, t *trial, quiet func()) error {
 // throughput runs the pipelines of a group back to back in each round.
 func (b *bench) throughput(ctx context.Context) error {
 	trials, err := b.trials(func(g group, _ pipeline) int {
-		if g.halfSize {
-			return (b.megabytes + 1) / 2
-		}
-		return b.megabytes
+		return int(math.Ceil(cmp.Or(g.scale, 1) * float64(b.megabytes)))
 	})
 	if err != nil || len(trials) == 0 {
 		return err

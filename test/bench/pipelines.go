@@ -16,8 +16,9 @@ type group struct {
 	name, title string
 	mixes       []load.Mix
 	cri         bool
-	halfSize    bool   // its pipelines are slow
-	floor, unit string // the pipelines that the others are set against
+	scale       float64 // of its loads' size, unless that is 1
+	lingers     bool    // its pipelines run on after the last line, since an engine waits for late ones
+	floor, unit string  // the pipelines that the others are set against
 	pipelines   []pipeline
 }
 
@@ -28,6 +29,7 @@ type pipeline struct {
 	command     []string // runs in place of Fluent Bit
 	gives       gives
 	metrics     bool
+	live        bool // it also gives incident or usage records
 	watched     bool // also measured at ten times the input, and idle
 }
 
@@ -38,6 +40,7 @@ const (
 	entries   gives = iota // each entry with its text and the stock pipeline's fields
 	latencies              // each entry with its latency
 	lines                  // a record for each line
+	troubled               // the audit events that were slow or failed, and the last line
 )
 
 var (
@@ -47,6 +50,7 @@ var (
 	filter    = slices.Concat(tail, []string{"-e", "bin/flb-filter_klogstitch.so", "-F", "klogstitch", "-m", "*"})
 	output    = slices.Concat(tail, []string{"-e", "bin/out_klogstitch.so"})
 	criFilter = with(filter, criOptions...)
+	slowAudit = with(filter, "min_latency=500ms")
 
 	criOptions = []string{"event_time=log", "add_fields=node=" + nodeName}
 )
@@ -63,11 +67,19 @@ func with(args []string, options ...string) []string {
 
 // Pipelines that are compared stand side by side, and so run one after the other.
 var groups = []group{
-	{name: "daemonset", title: "The DaemonSet", mixes: klogMixes, cri: true, floor: "base-floor", unit: "unwrap", pipelines: []pipeline{
+	{name: "daemonset", title: "The DaemonSet", mixes: klogMixes, cri: true, lingers: true, floor: "base-floor", unit: "unwrap", pipelines: []pipeline{
 		{name: "base-floor", title: "tail alone", args: []string{"-c", "base-floor.yaml"}, gives: lines},
 		{name: "unwrap", title: "only unwraps CRI and adds the node", args: []string{"-c", "unwrap.yaml"}, gives: lines},
-		{name: "shipped", title: "`deploy/base`, all fields", args: []string{"-c", "shipped.yaml"}},
-		{name: "compact", title: "`deploy/base`, `record_fields: compact`", args: []string{"-c", "compact.yaml"}, gives: latencies},
+		{name: "shipped", title: "`deploy/base`, all fields", args: []string{"-c", "shipped.yaml"}, live: true},
+		{name: "compact", title: "`deploy/base`, `record_fields: compact`", args: []string{"-c", "compact.yaml"}, gives: latencies, live: true},
+	}},
+	{name: "incidents", title: "Incidents on and off", mixes: klogMixes, cri: true, lingers: true, floor: "off", unit: "off", pipelines: []pipeline{
+		{name: "off", title: "`deploy/base`, `incidents: off`", args: []string{"-c", "off.yaml"}},
+		{name: "on", title: "`deploy/base`, `incidents: on`", args: []string{"-c", "on.yaml"}, live: true},
+	}},
+	{name: "tenfold", title: "Incidents on and off, at ten times the input", mixes: klogMixes, cri: true, scale: 10, lingers: true, floor: "off-10", unit: "off-10", pipelines: []pipeline{
+		{name: "off-10", title: "`deploy/base`, `incidents: off`", args: []string{"-c", "off.yaml"}},
+		{name: "on-10", title: "`deploy/base`, `incidents: on`", args: []string{"-c", "on.yaml"}, live: true},
 	}},
 	{name: "stock", title: "Beside the stock pipeline", mixes: klogMixes, floor: "floor", unit: "stock", pipelines: []pipeline{
 		{name: "floor", title: "tail alone", args: tail, gives: lines},
@@ -76,7 +88,7 @@ var groups = []group{
 		{name: "all", title: "filter, all fields", args: filter},
 		{name: "lua", title: "multiline, Lua", args: []string{"-c", "lua.yaml"}},
 	}},
-	{name: "plugins", title: "Both plugins and each sink", mixes: klogMixes, cri: true, halfSize: true, floor: "cri-floor", unit: "filter", pipelines: []pipeline{
+	{name: "plugins", title: "Both plugins and each sink", mixes: klogMixes, cri: true, scale: 0.5, floor: "cri-floor", unit: "filter", pipelines: []pipeline{
 		{name: "cri-floor", title: "tail alone", args: tail, gives: lines, watched: true},
 		{name: "filter", title: "filter, all fields", args: criFilter},
 		{name: "metrics", title: "filter with metrics", args: with(criFilter, "metrics_listen=127.0.0.1:${METRICS_PORT}"), metrics: true, watched: true},
@@ -91,6 +103,12 @@ var groups = []group{
 		{name: "audit", title: "filter, all fields", args: filter, gives: latencies},
 		{name: "audit-compact", title: "filter, `record_fields: compact`", args: with(filter, "record_fields=compact"), gives: latencies},
 	}},
+	{name: "usage", title: "The audit log, for its slow requests, incidents and usage", mixes: []load.Mix{load.Quick}, lingers: true, floor: "tail", unit: "json", pipelines: []pipeline{
+		{name: "tail", title: "tail alone", args: tail, gives: lines},
+		{name: "json", title: "tail with the JSON parser", args: []string{"-c", "json.yaml"}, gives: lines},
+		{name: "live", title: "filter, `min_latency`, `incidents`, `usage_interval`", args: with(slowAudit, "incidents=on", "usage_interval=1m"), gives: troubled, live: true},
+		{name: "slow", title: "filter, `min_latency`", args: slowAudit, gives: troubled},
+	}},
 	{name: "cli", title: "The CLI on one core", mixes: []load.Mix{load.Ordinary, load.Incident, load.Audit}, unit: "floor", pipelines: []pipeline{
 		{name: "parse", title: "`klogstitch parse`", command: []string{"bin/klogstitch", "parse"}, gives: latencies},
 	}},
@@ -99,13 +117,24 @@ var groups = []group{
 // stockFields has message, because the stock pipeline keeps the text too.
 var stockFields = []string{"level", "caller", "latency_ms", "etcd_key", "webhook_name", "message"}
 
-func (g gives) holds(got, want load.Tally) bool {
+func (g gives) records(f load.File) int64 {
 	switch g {
 	case lines:
-		return got.Records == want.Lines
-	case latencies:
-		return got.Records == want.Records && got.LatencyNanos == want.LatencyNanos
+		return f.Want.Lines
+	case troubled:
+		return f.Troubled + 1
 	default:
-		return got == want
+		return f.Want.Records
+	}
+}
+
+func (g gives) holds(got load.Tally, f load.File) bool {
+	switch g {
+	case entries:
+		return got == f.Want
+	case latencies:
+		return got.Records == g.records(f) && got.LatencyNanos == f.Want.LatencyNanos
+	default:
+		return got.Records == g.records(f)
 	}
 }

@@ -90,43 +90,51 @@ func (r *run) waitUntilQuiet(ctx context.Context) {
 	}
 }
 
-// finish waits until the output has taken exactly the expected number of
-// records. exit_on_eof would not do: with a multiline parser, 5.1.1 aborts.
+// finish waits until tail has read every line, and the output has taken the expected
+// number of records: exactly, unless the pipeline is live. exit_on_eof would not do: with a multiline parser, 5.1.1 aborts.
 func (r *run) finish(ctx context.Context) (host.Usage, error) {
 	const patience = time.Minute
-	want := r.load.Want.Records
-	if r.gives == lines || r.sink != "" {
+	want := r.gives.records(r.load)
+	if r.sink != "" {
 		want = r.load.Want.Lines
 	}
-	var got int64
-	for lastProgress := time.Now(); got < want && time.Since(lastProgress) < patience; {
+	var read, got int64
+	// Incident and usage records could make up the number before the last line is read.
+	done := func() bool { return got == want && !r.live || got >= want && r.live && read >= r.load.Want.Lines }
+	for lastProgress := time.Now(); !done() && time.Since(lastProgress) < patience; {
 		if err := errors.Join(sleep(ctx, 250*time.Millisecond), r.Alive()); err != nil {
 			return host.Usage{}, r.Explain(err)
 		}
-		if now := r.delivered(); now > got {
-			got, lastProgress = now, time.Now()
+		if in, out := r.counts(); in > read || out > got {
+			read, got, lastProgress = in, out, time.Now()
 		}
 	}
-	if got != want {
+	if !done() {
 		return host.Usage{}, r.Explain(fmt.Errorf("the output took %d records, not %d", got, want))
 	}
 	usage, err := r.Usage()
 	return usage, errors.Join(err, r.checkMetrics())
 }
 
-// delivered is 0 until Fluent Bit's server has its first figures.
-func (r *run) delivered() int64 {
+// counts are 0 until Fluent Bit's server has its first figures.
+func (r *run) counts() (read, delivered int64) {
 	var status struct {
+		Input map[string]struct {
+			Records int64 `json:"records"`
+		} `json:"input"`
 		Output map[string]struct {
 			Records int64 `json:"proc_records"`
 		} `json:"output"`
 	}
 	if page, err := host.Get(r.statusPort, "/api/v1/metrics"); err == nil && jsoniter.Unmarshal(page, &status) == nil {
+		for _, input := range status.Input {
+			read += input.Records
+		}
 		for _, output := range status.Output {
-			return output.Records
+			delivered += output.Records
 		}
 	}
-	return 0
+	return read, delivered
 }
 
 func (r *run) checkMetrics() error {

@@ -31,7 +31,7 @@ func (rs results) print(rounds int) {
 }
 
 func (rs results) printSummary(rounds int) {
-	loads := []string{"ordinary", "incident", "audit"}
+	loads := []string{"ordinary", "incident", "audit", "quick"}
 	var rows [][]string
 	row := func(title, name string, cell func(t *trial, find func(string) *trial) string) {
 		cells := make([]string, len(loads))
@@ -54,10 +54,14 @@ func (rs results) printSummary(rounds int) {
 	row("CPU above the floor for the stock pipeline's fields; that pipeline = 1", "fields", func(t *trial, find func(string) *trial) string {
 		return t.ratioAbove(find("floor"), find("stock"))
 	})
+	row("CPU with `incidents: on`; off = 1", "on", func(t *trial, find func(string) *trial) string { return t.cpuRatio(find("off")) })
+	row("CPU with `min_latency`, `incidents` and `usage_interval`; tail with the JSON parser = 1", "live", func(t *trial, find func(string) *trial) string {
+		return t.cpuRatio(find("json"))
+	})
 	row("`klogstitch parse`, MB per CPU second", "parse", speed)
 	row("Fluent Bit with the filter, MB per CPU second", "audit", speed)
 	printSection("Summary", fmt.Sprintf("Medians of %d rounds. In brackets, the range of the middle half of the rounds.", rounds),
-		[]string{"Figure", "`ordinary`", "`incident`", "`audit`"}, rows)
+		[]string{"Figure", "`ordinary`", "`incident`", "`audit`", "`quick`"}, rows)
 }
 
 func (rs results) printGroup(g group) {

@@ -11,17 +11,23 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"time"
 
 	"klogstitch.example/klogstitch/test/bench/figures"
 	"klogstitch.example/klogstitch/test/bench/host"
 	"klogstitch.example/klogstitch/test/bench/load"
 )
 
+// linger is the 5 s for which an engine waits for late lines, and time for its steps.
+const linger = 7 * time.Second
+
 type trial struct {
 	pipeline
 	group string
 	host  *host.Host
 	load  load.File
+
+	lingers bool
 
 	sentBytes int64
 	threads   int
@@ -43,7 +49,14 @@ func (t *trial) measure(ctx context.Context, o runOptions, quiet func()) (host.U
 	defer r.close()
 	r.waitUntilQuiet(ctx)
 	quiet()
-	return r.finish(ctx)
+	usage, err := r.finish(ctx)
+	if err != nil || !t.lingers {
+		return usage, err
+	}
+	if err := sleep(ctx, linger); err != nil {
+		return usage, err
+	}
+	return r.Usage()
 }
 
 func (t *trial) measureCommand(ctx context.Context, stdout io.Writer) (host.Usage, error) {
@@ -68,7 +81,7 @@ func (t *trial) check(ctx context.Context, quiet func()) error {
 		writer.CloseWithError(err)
 	}()
 	got, size, err := load.ReadTally(reader)
-	if err == nil && !t.gives.holds(got, t.load.Want) {
+	if err == nil && !t.gives.holds(got, t.load) {
 		err = fmt.Errorf("it gave other records than the load holds:\n got %+v\nwant %+v", got, t.load.Want)
 	}
 	t.sentBytes = size

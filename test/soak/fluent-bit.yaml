@@ -18,6 +18,8 @@ pipeline:
     - name: klogstitch
       match: filter
       keep_raw: on
+      incidents: on
+      usage_interval: 1m
       metrics_listen: 127.0.0.1:${FILTER_METRICS_PORT}
   outputs:
     - {name: http, match: control, uri: /control, host: 127.0.0.1, port: "${RECEIVER_PORT}", format: json_lines}
@@ -26,4 +28,6 @@ pipeline:
       match: output
       sink: stdout
       keep_raw: on
+      incidents: on
+      usage_interval: 1m
       metrics_listen: 127.0.0.1:${OUTPUT_METRICS_PORT}

@@ -28,6 +28,8 @@ type account struct {
 	written, missing int
 	surplus          int // arrived again, changed, or was never written
 	traces, torn     int // whole traces, and records marked incomplete
+	requests         int // the sum of the usage records
+	opened, closed   int // incidents
 	example          string
 }
 
@@ -50,6 +52,9 @@ type record struct {
 	Raw        string `json:"raw"`
 	Type       string `json:"record_type"`
 	Incomplete bool   `json:"incomplete"`
+
+	Usage    struct{ Requests int }
+	Incident struct{ State string }
 }
 
 // receive reads JSON records, one a line, until their end.
@@ -69,9 +74,16 @@ func (l *ledger) receive(records io.Reader) error {
 func (l *ledger) settle(r record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if r.Incomplete {
+	switch {
+	case r.Type == "usage":
+		l.account.requests += r.Usage.Requests
+		return
+	case r.Type == "incident":
+		l.noteIncident(r.Incident.State)
+		return
+	case r.Incomplete:
 		l.account.torn++
-	} else if r.Type == "trace" {
+	case r.Type == "trace":
 		l.account.traces++
 	}
 	for line := range strings.SplitSeq(r.Log+r.Raw, "\n") {
@@ -87,6 +99,15 @@ func (l *ledger) settle(r record) {
 	}
 }
 
+func (l *ledger) noteIncident(state string) {
+	switch state {
+	case "open":
+		l.account.opened++
+	case "closed":
+		l.account.closed++
+	}
+}
+
 func (l *ledger) balance() account {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -98,9 +119,15 @@ func (l *ledger) balance() account {
 	return a
 }
 
-func (l *ledger) verdict() error {
-	if a := l.balance(); a.missing > 0 || a.surplus > 0 {
+// verdict is for after the stop, which ends every period and incident.
+func (l *ledger) verdict(requests int) error {
+	switch a := l.balance(); {
+	case a.missing > 0 || a.surplus > 0:
 		return fmt.Errorf("lane %s: %d lines are missing and %d are surplus, such as %.200q", l.name, a.missing, a.surplus, a.example)
+	case a.requests != requests:
+		return fmt.Errorf("lane %s: the usage records count %d requests, not %d", l.name, a.requests, requests)
+	case a.opened != a.closed:
+		return fmt.Errorf("lane %s: %d incidents were opened, and %d closed", l.name, a.opened, a.closed)
 	}
 	return nil
 }

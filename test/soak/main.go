@@ -2,7 +2,7 @@
 
 // Command soak runs both plugins in a real Fluent Bit under a steady load, with
 // log rotation and hot reloads, and fails unless every line arrives exactly
-// once. test/bench/README.md gives the method.
+// once, and every request is counted once. test/bench/README.md gives the method.
 package main
 
 import (
@@ -75,7 +75,7 @@ func (s *soak) run() (err error) {
 }
 
 func (s *soak) soak(ctx context.Context) error {
-	generator, err := load.New(load.Incident, 1)
+	generator, err := load.New(load.Soak, 1)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,8 @@ func (s *soak) soak(ctx context.Context) error {
 	}
 	err = errors.Join(err, s.process.Stop(), stdout.Close(), <-received)
 	s.report()
-	return errors.Join(err, s.control.verdict(), s.filter.verdict(), s.output.verdict())
+	requests := int(generator.Requests)
+	return errors.Join(err, s.control.verdict(0), s.filter.verdict(requests), s.output.verdict(requests))
 }
 
 // serve takes the records of the stock http outputs.

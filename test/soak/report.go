@@ -15,11 +15,12 @@ func (s *soak) report() {
 	fmt.Printf("%s, %v at %d lines a second, %d rotations, %d hot reloads.\n",
 		s.host.Version, s.elapsed.Round(time.Second), s.rate, s.writer.rotations, s.reloads)
 
-	figures.Table(fmt.Sprintf("Traces written: %d.", s.writer.generator.Want.Traces),
-		"Lane", "Lines written", "Missing", "Twice or changed", "Whole traces", "Torn traces", "Records marked incomplete")
+	written := s.writer.generator.Want.Traces - s.writer.generator.Requests // a Tally takes all that has a latency for a trace
+	figures.Table(fmt.Sprintf("Traces written: %d. Audit events: %d.", written, s.writer.generator.Requests),
+		"Lane", "Lines written", "Missing", "Twice or changed", "Whole traces", "Torn traces", "Records marked incomplete", "Requests in usage", "Incidents")
 	for _, l := range s.writer.ledgers {
 		a := l.balance()
-		traces := []string{fmt.Sprint(a.traces), fmt.Sprint(int(s.writer.generator.Want.Traces) - a.traces), fmt.Sprint(a.torn)}
+		traces := []string{fmt.Sprint(a.traces), fmt.Sprint(int(written) - a.traces), fmt.Sprint(a.torn), fmt.Sprint(a.requests), fmt.Sprint(a.opened)}
 		if l == s.control {
 			traces = make([]string, len(traces))
 		}

@@ -17,7 +17,10 @@ import (
 // Shares of the events. Together they hold about half of the bytes.
 const objectShare, listShare, podsPerList = 0.05, 0.001, 200
 
-type auditCorpus struct{ metadata, objects, lists []*template }
+// troubledShare of the load Quick is slow or failed.
+const troubledShare = 0.01
+
+type auditCorpus struct{ metadata, objects, lists, quick, troubled []*template }
 
 func (c *auditCorpus) read() error {
 	dir := project.Path("test", "bench", "load", "testdata")
@@ -39,7 +42,13 @@ func (c *auditCorpus) read() error {
 			return fmt.Errorf("audit event %.120q: %w", event, err)
 		}
 		latency := times.StageTimestamp.Sub(times.RequestReceivedTimestamp)
-		c.metadata = append(c.metadata, compileAudit(event, latency, ""))
+		t := compileAudit(event, latency, "")
+		if t.troubled {
+			c.troubled = append(c.troubled, t)
+		} else {
+			c.quick = append(c.quick, t)
+		}
+		c.metadata = append(c.metadata, t)
 		c.objects = append(c.objects, compileAudit(event, latency, objects))
 		c.lists = append(c.lists, compileAudit(event, latency, list))
 	}
@@ -51,7 +60,7 @@ func compileAudit(event string, latency time.Duration, objects string) *template
 	if objects != "" {
 		event = strings.Replace(event, `"level":"Metadata"`, `"level":"RequestResponse"`, 1)
 	}
-	t := &template{latency: latency, lines: 1}
+	t := &template{latency: latency, lines: 1, troubled: latency >= 500*time.Millisecond || strings.Contains(event, `"code":5`)}
 	t.cut(event, []rule{uuidRule, {`"requestReceivedTimestamp":"[^"]+","stageTimestamp":"[^"]+"`, fixed(func(dst []byte, v *variation) []byte {
 		const layout = "2006-01-02T15:04:05.000000Z"
 		return fmt.Appendf(append(dst, objects...), `"requestReceivedTimestamp":%q,"stageTimestamp":%q`, v.now.Add(-latency).Format(layout), v.now.Format(layout))
@@ -59,8 +68,12 @@ func compileAudit(event string, latency time.Duration, objects string) *template
 	return t
 }
 
-func (c *auditCorpus) pick(r *rand.Rand) *template {
+func (c *auditCorpus) pick(r *rand.Rand, quick bool) *template {
 	switch draw := r.Float64(); {
+	case quick && draw < troubledShare:
+		return pick(r, c.troubled)
+	case quick:
+		return pick(r, c.quick)
 	case draw < listShare:
 		return pick(r, c.lists)
 	case draw < listShare+objectShare:

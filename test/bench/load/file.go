@@ -20,6 +20,8 @@ type File struct {
 	Path  string `json:"-"`
 	Bytes int64
 	Want  Tally
+
+	Requests, Troubled int64 // as in Generator
 }
 
 // Cached returns a load of at least the given size, from dir if it is there.
@@ -50,6 +52,7 @@ func Cached(dir string, mix Mix, megabytes int, seed uint64) (File, error) {
 			return f, err
 		}
 		f.Bytes, f.Want = f.Bytes+int64(len(block)), g.Want
+		f.Requests, f.Troubled = g.Requests, g.Troubled
 	}
 	last := g.appendLines(nil, []byte(lastLine))
 	if _, err := out.Write(last); err != nil {

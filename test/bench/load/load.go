@@ -11,9 +11,9 @@ import (
 
 // Mix says which share of a log's events are of each kind. The rest are plain entries.
 type Mix struct {
-	Name                    string
-	CRI                     bool // each line has a container runtime's prefix
-	traces, failures, audit float64
+	Name                           string
+	CRI                            bool // each line has a container runtime's prefix
+	traces, failures, audit, quick float64
 }
 
 // The loads. A trace has about four lines, and a failure two.
@@ -21,11 +21,15 @@ var (
 	Ordinary = Mix{Name: "ordinary", traces: 0.02, failures: 0.01}
 	Incident = Mix{Name: "incident", traces: 0.70, failures: 0.10}
 	Audit    = Mix{Name: "audit", audit: 1}
+	Quick    = Mix{Name: "quick", quick: 1}
+	Soak     = Mix{Name: "soak", traces: 0.55, failures: 0.10, quick: 0.20}
 )
 
 // Generator writes an endless log, the same for the same seed.
 type Generator struct {
 	Want Tally // of all that Append has given
+	// Requests counts the audit events, and Troubled those that were slow or failed.
+	Requests, Troubled int64
 
 	mix    Mix
 	corpus *corpus
@@ -62,9 +66,14 @@ func (g *Generator) Append(dst []byte) []byte {
 			v.now = v.now.Add(30 * time.Microsecond)
 		}
 		return dst
-	case draw < g.mix.traces+g.mix.failures+g.mix.audit:
+	case draw < g.mix.traces+g.mix.failures+g.mix.audit+g.mix.quick:
 		v.uuid, v.slowdown = uuid(r), 1
-		return g.render(dst, g.corpus.audit.pick(r), &v)
+		t := g.corpus.audit.pick(r, g.mix.quick > 0)
+		g.Requests++
+		if t.troubled {
+			g.Troubled++
+		}
+		return g.render(dst, t, &v)
 	default:
 		return g.render(dst, pick(r, g.corpus.plain), &v)
 	}

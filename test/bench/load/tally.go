@@ -49,6 +49,7 @@ func (t *Tally) Add(r Record) {
 }
 
 // ReadTally counts JSON records, one a line, and their bytes. Their text is in message or in log.
+// Incident and usage records, which no line gives, count only as bytes.
 func ReadTally(r io.Reader) (tally Tally, size int64, err error) {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 1<<20), 1<<24)
@@ -57,13 +58,16 @@ func ReadTally(r io.Reader) (tally Tally, size int64, err error) {
 			Record
 			Message string `json:"message"`
 			Log     string `json:"log"`
+			Type    string `json:"record_type"`
 		}
 		if err := jsoniter.ConfigFastest.Unmarshal(lines.Bytes(), &record); err != nil {
 			_, _ = io.Copy(io.Discard, r) // or the writer would wait for ever
 			return tally, size, fmt.Errorf("record %d: %w", tally.Records+1, err)
 		}
 		record.Lines = 1 + strings.Count(strings.TrimSuffix(record.Message+record.Log, "\n"), "\n")
-		tally.Add(record.Record)
+		if record.Type != "incident" && record.Type != "usage" {
+			tally.Add(record.Record)
+		}
 		size += int64(len(lines.Bytes())) + 1
 	}
 	return tally, size, lines.Err()

@@ -19,6 +19,8 @@ type template struct {
 	webhook string
 	lines   int
 	slots   []slot
+
+	troubled bool // an audit event that min_latency: 500ms keeps
 }
 
 // slot appends one piece of an entry.

@@ -14,7 +14,7 @@ import (
 
 func TestEveryPartRuns(t *testing.T) {
 	fluentbit.Binary(t)
-	cmd := exec.CommandContext(t.Context(), "make", "bench", "BENCH=-mb 1 -rounds 1 -loads incident,audit")
+	cmd := exec.CommandContext(t.Context(), "make", "bench", "BENCH=-mb 1 -rounds 1 -loads incident,audit,quick")
 	cmd.Dir = project.Path()
 	output, err := cmd.CombinedOutput()
 	for _, section := range []string{"## Summary", "## Memory", "## Idle"} {
