@@ -75,6 +75,9 @@ func (b *builder) readAnnotations(annotations []scan.Member) {
 		if len(b.fields) < scan.MaxFields {
 			b.addField(a.Key, a.Value)
 		}
+		if scan.HasPrefix(a.Key, "authoriz") { // every event has two of these, and most have no other
+			continue
+		}
 		layers.read(kube.LayerOfAnnotation(a.Key), a.Value)
 		failedOpen[kube.LayerOfFailedOpen(a.Key)] = a.Value
 		switch string(a.Key) {
@@ -93,7 +96,9 @@ func (b *builder) readAnnotations(annotations []scan.Member) {
 		layers[kube.LayerAuthentication] = r.Latency.Value
 	}
 	layers.describe(r)
-	b.listMutations()
+	if len(b.mutations) > 0 {
+		b.listMutations()
+	}
 	b.describeAdmission(&layers, &failedOpen)
 }
 

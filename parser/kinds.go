@@ -31,6 +31,7 @@ var kinds = [...]struct {
 	recordType Type
 	read       func(*builder) bool
 }{
+	{formAudit, TypeAudit, readAudit},
 	{anyMessage | formBare, TypeTrace, readTrace},
 	{formKlog, TypeLog, readRoutineLine},
 	{formZap, TypeEtcdClient, readEtcdClient},
@@ -43,7 +44,6 @@ var kinds = [...]struct {
 	{anyMessage, TypeWebhook, readWebhookFailure},
 	{anyMessage, TypeTimeout, readTimeout},
 	{anyMessage, TypeLog, readOtherLine},
-	{formAudit, TypeAudit, readAudit},
 	{formBare, TypeLog, readEtcdText},
 	{formBare, TypeLog, readKineLine},
 	{formBare, TypeLog, readK3sEnding},

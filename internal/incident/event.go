@@ -53,9 +53,12 @@ func (e *Event) IsLikelyVictim() bool { return e.linked != nil }
 func (e *Event) repeat(s *signal.Signal) bool {
 	const sameTime = Together / 2
 	isLine := (s.Role == signal.EtcdError || s.Role == signal.ConditionLine) && s.Latency+e.Latency == 0
+	if !isLine {
+		return false
+	}
 	sameWriter := s.Role == e.Role && s.Flags == e.Flags && s.Server == e.Server && s.Source == e.Source && s.Log == e.Log
 	sameWords := s.Class == e.Class && s.Condition == e.Condition && s.Subject == e.Subject
-	if !isLine || !sameWriter || !sameWords || !s.End.Truncate(sameTime).Equal(e.End.Truncate(sameTime)) {
+	if !sameWriter || !sameWords || !s.End.Truncate(sameTime).Equal(e.End.Truncate(sameTime)) {
 		return false
 	}
 	e.Widen(s.Period)

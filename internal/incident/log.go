@@ -41,12 +41,12 @@ type Log struct {
 // IsWatched reports whether r is of a kind that is logged for every request.
 func IsWatched(r *parser.Record) bool { return r.Type == parser.TypeAudit || signal.IsAnswer(r) }
 
-// See takes a record of which IsWatched is true.
-func (l *Log) See(r *parser.Record, signals []*signal.Signal) {
+// See takes a record of which IsWatched is true, and returns its period.
+func (l *Log) See(r *parser.Record, signals []*signal.Signal) report.Period {
 	period := signal.PeriodOf(r)
 	switch {
 	case period.End.IsZero():
-		return
+		return period
 	case l.watchers == nil || scan.Between(period.End, l.latest) > LoggingLag: // another stretch of time begins
 		l.Scan(signal.EndOfTime)
 		l.watchers, l.latest, l.scanned = []Watcher{}, period.End, period.End
@@ -65,6 +65,7 @@ func (l *Log) See(r *parser.Record, signals []*signal.Signal) {
 	for _, w := range l.watchers {
 		w.See(r, period, signals)
 	}
+	return period
 }
 
 // Scan emits what the log has shown before a time.

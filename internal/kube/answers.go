@@ -13,7 +13,7 @@ const ExecutionTimeKey = "apf_execution_time"
 
 // IsHealthCheck reports whether a URI asks for the server's health.
 func IsHealthCheck(uri []byte) bool {
-	return bytes.HasPrefix(uri, []byte("/healthz")) || bytes.HasPrefix(uri, []byte("/readyz")) || bytes.HasPrefix(uri, []byte("/livez"))
+	return scan.HasPrefix(uri, "/healthz") || scan.HasPrefix(uri, "/readyz") || scan.HasPrefix(uri, "/livez")
 }
 
 // NeedsEtcd is false for discovery, /version, /metrics and virtual resources. Health checks and componentstatuses ask etcd how it is.

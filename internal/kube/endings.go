@@ -27,9 +27,12 @@ func IsShutdown(caller, message []byte) bool {
 	if shutdownStarts.Begin(message) {
 		return !scan.HasPrefix(message, k3sGivesUp)
 	}
+	if len(caller) > 0 {
+		return false
+	}
 	stopsWorkers := scan.HasPrefix(message, "Shutting down ") && scan.Contains(message, ", Kind=")
 	hasNoReason := string(message) == "context canceled" || scan.HasAnySuffix(message, " exited: <nil>", " exited: context canceled")
-	return len(caller) == 0 && (stopsWorkers || hasNoReason)
+	return stopsWorkers || hasNoReason
 }
 
 // k3sGivesUp stands before the error that older releases logged as fatal.

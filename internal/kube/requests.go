@@ -39,7 +39,7 @@ func IsRequest(traceName, uri []byte) bool {
 // WatchList ends with the initial list, and a ? in a trace's URL is part of a name.
 func IsLongRunning(traceName, verb, uri, subresource []byte) bool {
 	return string(verb) == "CONNECT" || len(subresource) > 0 && slices.Contains(streamingSubresources, string(subresource)) ||
-		scan.HasPrefix(uri, "/debug/pprof/") || len(traceName) == 0 && isWatch(verb, uri)
+		scan.HasPrefix(uri, "/debug/") && scan.HasPrefix(uri[len("/debug/"):], "pprof/") || len(traceName) == 0 && isWatch(verb, uri)
 }
 
 // isWatch does not go by the verb alone, since the server prints WATCH for any

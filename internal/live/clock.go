@@ -28,7 +28,11 @@ func (c *clock) see(t, now time.Time) {
 	if n := len(c.recent); n == 0 || now != c.recent[n-1].at && now.Sub(c.recent[n-1].at) >= incident.Together {
 		c.recent = append(c.recent, arrivals{at: now})
 	}
-	c.recent[len(c.recent)-1].times.Widen(report.Instant(t))
+	if times := &c.recent[len(c.recent)-1].times; t.After(times.End) && !times.End.IsZero() {
+		times.End = t // as for nearly every record
+	} else {
+		times.Widen(report.Instant(t))
+	}
 }
 
 // read returns the zero time until the first record is due.

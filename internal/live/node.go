@@ -73,7 +73,7 @@ func (h *Hub) nodeAt(at place) *node {
 	return h.nodes[at]
 }
 
-// see notes what the node's logs can show, and how far they have got.
+// see notes what the node's logs can show and how far they have got, and shows r to the watchers.
 func (n *node) see(r *parser.Record, s *stream, source report.Source, now time.Time) {
 	if n.route.instance != s.in && !n.routeServes() {
 		n.route = s.route
@@ -89,10 +89,14 @@ func (n *node) see(r *parser.Record, s *stream, source report.Source, now time.T
 		}
 		n.life.See(r)
 	}
-	if len(s.signals) > 0 || incident.IsWatched(r) {
-		if end := signal.PeriodOf(r).End; !end.IsZero() {
-			n.clock.see(end, now)
-		}
+	var period report.Period
+	if incident.IsWatched(r) {
+		period = n.logOf(s.id, source).See(r, s.signals)
+	} else if len(s.signals) > 0 {
+		period = signal.PeriodOf(r)
+	}
+	if !period.End.IsZero() {
+		n.clock.see(period.End, now)
 	}
 }
 
@@ -108,17 +112,18 @@ func (n *node) routeServes() bool {
 }
 
 func (n *node) logOf(id string, source report.Source) *incident.Log {
-	if n.logs[id] == nil {
-		if len(n.logs) == maxLogs {
-			clear(n.logs)
-		}
-		n.logs[id] = &incident.Log{Rules: rules.All, Emit: func(s *signal.Signal) {
-			s.Source = source
-			if !s.Is(signal.Unconfirmed) { // only the logs of its peers could confirm it
-				n.add(s.Redacted(n.hub.redactor), id)
-			}
-		}}
+	if log := n.logs[id]; log != nil {
+		return log
 	}
+	if len(n.logs) == maxLogs {
+		clear(n.logs)
+	}
+	n.logs[id] = &incident.Log{Rules: rules.All, Emit: func(s *signal.Signal) {
+		s.Source = source
+		if !s.Is(signal.Unconfirmed) { // only the logs of its peers could confirm it
+			n.add(s.Redacted(n.hub.redactor), id)
+		}
+	}}
 	return n.logs[id]
 }
 

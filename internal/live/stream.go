@@ -13,7 +13,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"klogstitch.example/klogstitch/internal/event"
-	"klogstitch.example/klogstitch/internal/incident"
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
 	"klogstitch.example/klogstitch/internal/signal"
@@ -130,15 +129,12 @@ func (s *stream) detect(r *parser.Record, now time.Time) {
 	if s.node == nil {
 		return
 	}
-	s.signals = signal.Append(s.signals[:0], r, source, s.last)
+	s.signals = signal.AppendWithoutSteps(s.signals[:0], r, source, s.last)
 	if len(s.signals) > 0 && h.redactor != nil {
-		s.signals = signal.Append(s.signals[:0], h.redactor.Record(r, nil), source, s.last)
+		s.signals = signal.AppendWithoutSteps(s.signals[:0], h.redactor.Record(r, nil), source, s.last)
 	}
 	s.last = cmp.Or(r.Time, s.last)
 	s.node.see(r, s, source, now)
-	if incident.IsWatched(r) {
-		s.node.logOf(s.id, source).See(r, s.signals)
-	}
 	for _, found := range s.signals {
 		s.node.add(found, s.id)
 	}

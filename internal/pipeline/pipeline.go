@@ -177,15 +177,18 @@ func (p *Pipeline) emit(r *parser.Record) {
 	if r.Type == parser.TypeText && kube.MayBeAuditBatch(r.Message) { // it came in a wrapper
 		p.warnOfBatch()
 	}
+	var o *Origin
 	if p.live != nil {
-		o := p.readOrigin(r.Stream, r.Origin)
+		o = p.readOrigin(r.Stream, r.Origin)
 		p.live.Observe(r, o.Tag, o.Members, p.wall)
 	}
 	if !p.config.Keeps(r) {
 		p.leaveOut(r)
 		return
 	}
-	o := p.readOrigin(r.Stream, r.Origin)
+	if o == nil {
+		o = p.readOrigin(r.Stream, r.Origin)
+	}
 	r, keys := p.redactor.Event(r, o.Members)
 	p.recorder.Observe(r)
 	p.counts.records++

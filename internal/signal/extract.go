@@ -25,7 +25,20 @@ const (
 // Append appends the signals of a record, of which most have none. The caller says whose they are.
 // last is the time of the log's latest record, for a crash: the runtime prints none.
 func Append(dst []*Signal, r *parser.Record, source report.Source, last time.Time) []*Signal {
-	for _, s := range [...]*Signal{signalOf(r, source), failedOpenSignal(r), crashSignal(r, source)} {
+	all := AppendWithoutSteps(dst, r, source, last)
+	if r.Type == parser.TypeTrace && len(all) > len(dst) && all[len(dst)].IsSlow() {
+		all[len(dst)].setSteps(r.Trace.Steps)
+	}
+	return all
+}
+
+// AppendWithoutSteps leaves out what only a waterfall shows, and so half of a trace's cost.
+func AppendWithoutSteps(dst []*Signal, r *parser.Record, source report.Source, last time.Time) []*Signal {
+	found := [...]*Signal{signalOf(r, source), failedOpenSignal(r), crashSignal(r, source)}
+	if found == [len(found)]*Signal{} {
+		return dst
+	}
+	for _, s := range found {
 		if s == nil {
 			continue
 		}

@@ -39,6 +39,9 @@ func IsAPIServers(r *parser.Record) bool {
 
 // StartedVersion returns the version from the line that a server logs once, as it starts.
 func StartedVersion(r *parser.Record) []byte {
+	if !scan.HasPrefix(r.Message, "Version") { // each line is asked several times
+		return nil
+	}
 	return kube.StartedVersion(r.Caller, r.Message, field(r.Fields, "version"))
 }
 

@@ -61,25 +61,20 @@ func (s *Signal) setCause(r *parser.Record) {
 func traceSignal(r *parser.Record) *Signal {
 	s := requestSignal(r, roleOf(r))
 	s.TraceName, s.TraceID = Name(r.Trace.Name), Name(r.Trace.ID)
-	s.EtcdKey, s.Webhook = Text(r.Etcd.Key), cmp.Or(Name(r.Webhook.Name), WebhookName(r.Trace.Name, r.Fields), Name(hostOf(r.Webhook.URL)))
+	s.EtcdKey, s.Webhook = Text(r.Etcd.Key), Name(r.Webhook.Name)
+	if s.Webhook == "" {
+		s.Webhook = cmp.Or(WebhookName(r.Trace.Name, r.Fields), Name(hostOf(r.Webhook.URL)))
+	}
 	s.setCause(r)
 	s.Err = Text(r.Err)
 	s.FlagIf(HasStorage, s.Role != StorageCall && r.Etcd.Latency.Valid) // a compact record lacks the span
-	s.Steps = make([]report.Step, 0, min(len(r.Trace.Steps), MaxSteps))
 	for i := range r.Trace.Steps {
 		step := &r.Trace.Steps[i]
 		s.FlagIf(HasStorage, step.Span && kube.KindOfSpan(step.Name).IsStorage())
 		if count := field(step.Fields, "count"); count != nil {
 			s.Items, _ = strconv.Atoi(string(count))
 		}
-		if i < MaxSteps {
-			s.Steps = append(s.Steps, report.Step{
-				Name: Name(step.Name), Depth: min(max(step.Depth, 0), MaxSteps), Span: step.Span,
-				Start: report.ToMillis(step.Start), Elapsed: report.ToMillis(step.Elapsed), Detail: detailOf(step.Fields),
-			})
-		}
 	}
-	s.StepsCut = len(r.Trace.Steps) - len(s.Steps)
 	switch s.Role {
 	case RequestTrace:
 		s.Flags |= HasTrace
@@ -90,6 +85,18 @@ func traceSignal(r *parser.Record) *Signal {
 		s.FlagIf(Background, s.AuditID == "" && slices.ContainsFunc(r.Fields, func(f parser.Field) bool { return string(f.Key) == "audit-id" }))
 	}
 	return s
+}
+
+func (s *Signal) setSteps(steps []parser.Step) {
+	s.Steps = make([]report.Step, min(len(steps), MaxSteps))
+	s.StepsCut = len(steps) - len(s.Steps)
+	for i := range s.Steps {
+		step := &steps[i]
+		s.Steps[i] = report.Step{
+			Name: Name(step.Name), Depth: min(max(step.Depth, 0), MaxSteps), Span: step.Span,
+			Start: report.ToMillis(step.Start), Elapsed: report.ToMillis(step.Elapsed), Detail: detailOf(step.Fields),
+		}
+	}
 }
 
 // detailOf picks the field that is most worth showing beside a step.

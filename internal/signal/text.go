@@ -3,14 +3,21 @@
 package signal
 
 import (
+	"bytes"
 	"strconv"
 	"unicode/utf8"
+
+	"klogstitch.example/klogstitch/internal/scan"
 )
 
 // Safe returns text from a log cut to about limit bytes, with whatever a
 // terminal or a browser would act on written as an escape such as \x1b or
 // \u202e: control characters, bidi overrides, invisible marks, invalid UTF-8.
 func Safe(text []byte, limit int) string {
+	const del = 0x7f // the one control character that IsPlain lets pass
+	if len(text) == 0 || len(text) <= limit && scan.IsPlain(text) && bytes.IndexByte(text, del) < 0 {
+		return string(text)
+	}
 	plain := 0
 	for plain < len(text) && plain < limit && ' ' <= text[plain] && text[plain] <= '~' {
 		plain++
