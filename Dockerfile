@@ -3,6 +3,7 @@
 #   docker build -t klogstitch-plugins:local --target plugins .   the plugins alone
 
 ARG FLUENT_BIT_VERSION=5.1.1
+ARG VERSION=1.0.0
 
 # Debian 12 has the oldest glibc of the supported Fluent Bit images, so what is
 # linked here loads in all of them. Another architecture is cross-compiled, not emulated.
@@ -18,7 +19,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG VERSION=devel
+ARG VERSION
 RUN --mount=type=cache,target=/root/.cache/go-build \
     make stage PLATFORM="linux/$TARGETARCH" STAGE=out VERSION="$VERSION"
 
@@ -31,7 +32,7 @@ CMD ["cp", "/plugins/flb-filter_klogstitch.so", "/plugins/out_klogstitch.so", "/
 
 # It stays root, as its base does: only root may read a node's container logs.
 FROM fluent/fluent-bit:${FLUENT_BIT_VERSION} AS fluent-bit
-ARG VERSION=devel
+ARG VERSION
 LABEL org.opencontainers.image.title="klogstitch" \
       org.opencontainers.image.description="Fluent Bit with the klogstitch plugins" \
       org.opencontainers.image.version="$VERSION"

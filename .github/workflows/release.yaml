@@ -11,8 +11,15 @@ jobs:
   test:
     uses: ./.github/workflows/test.yaml
 
+  tag:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - name: The tag is the source's version
+        run: grep -Fx "var Version = \"${GITHUB_REF_NAME#v}\"" internal/version/version.go
+
   archives:
-    needs: test
+    needs: [test, tag]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -22,7 +29,7 @@ jobs:
           persist-credentials: false
       - name: Build on Debian 12, for its glibc
         run: |
-          docker run --rm --volume "$PWD:/src" --workdir /src --env VERSION="$GITHUB_REF_NAME" \
+          docker run --rm --volume "$PWD:/src" --workdir /src \
             --env SOURCE_DATE_EPOCH="$(git log -1 --format=%ct)" golang:1.26-bookworm sh -ec '
               apt-get update
               apt-get install -y --no-install-recommends crossbuild-essential-arm64
@@ -33,7 +40,7 @@ jobs:
         run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/*.tar.gz dist/SHA256SUMS
 
   images:
-    needs: test
+    needs: [test, tag]
     strategy:
       matrix:
         include:
@@ -55,6 +62,5 @@ jobs:
           context: .
           target: ${{ matrix.target }}
           platforms: linux/amd64,linux/arm64
-          build-args: VERSION=${{ github.ref_name }}
           tags: ${{ env.IMAGE || 'klogstitch' }}${{ matrix.suffix }}:${{ github.ref_name }}
           push: ${{ env.IMAGE != '' }}

@@ -30,7 +30,7 @@ func TestParseCalls(t *testing.T) {
 	f("nonsense", 2, 0, "", "unknown command")
 	f("", 2, 0, "", "Usage:")
 	f("parse --help", 0, -1, "Examples:", "")
-	f("--version", 0, 1, "klogstitch devel", "")
+	f("--version", 0, 1, "klogstitch 1.0.0", "")
 	f("completion bash", 0, -1, "klogstitch", "")
 }
 

@@ -1,5 +1,5 @@
-// Package version holds the version that make stamps into every binary.
+// Package version holds the version that the CLI and both plugins print.
 package version
 
-// Version is set at link time.
-var Version = "devel"
+// Version is the release. The Makefile reads it here, and make VERSION=… links in another.
+var Version = "1.0.0"

@@ -27,7 +27,7 @@ struct mk_event {
 };
 
 enum { FLB_FILTER_MODIFIED = 1, FLB_FILTER_NOTOUCH = 2 };
-enum { FLB_LOG_ERROR = 1, FLB_LOG_WARN = 2 };
+enum { FLB_LOG_ERROR = 1, FLB_LOG_WARN = 2, FLB_LOG_INFO = 3 };
 
 struct flb_filter_plugin {
     int event_type;

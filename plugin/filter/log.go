@@ -14,6 +14,7 @@ import (
 // hostLog is the name of an instance.
 type hostLog string
 
+func (l hostLog) Info(message string)  { l.print(C.FLB_LOG_INFO, message) }
 func (l hostLog) Warn(message string)  { l.print(C.FLB_LOG_WARN, message) }
 func (l hostLog) Error(message string) { l.print(C.FLB_LOG_ERROR, message) }
 

@@ -30,6 +30,7 @@ import (
 
 	"klogstitch.example/klogstitch/internal/filter"
 	"klogstitch.example/klogstitch/internal/pipeline"
+	"klogstitch.example/klogstitch/internal/version"
 	"klogstitch.example/klogstitch/plugin/internal/goruntime"
 	"klogstitch.example/klogstitch/plugin/internal/properties"
 	"klogstitch.example/klogstitch/plugin/internal/reload"
@@ -57,6 +58,7 @@ func klogstitchStart(ins *C.struct_flb_filter_instance, state *C.struct_instance
 		log.Error(err.Error())
 		return 0
 	}
+	log.Info("version " + version.Version)
 	f.Reloading = reload.InProgress
 	self := &instance{log: log, inputs: inputs{state}}
 	self.filter.Store(f)

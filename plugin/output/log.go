@@ -12,6 +12,7 @@ import (
 // stderrLog is the name of an instance.
 type stderrLog string
 
+func (l stderrLog) Info(message string)  { l.print(" info", message) }
 func (l stderrLog) Warn(message string)  { l.print(" warn", message) }
 func (l stderrLog) Error(message string) { l.print("error", message) }
 

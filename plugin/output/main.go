@@ -21,6 +21,7 @@ import (
 
 	"klogstitch.example/klogstitch/internal/output"
 	"klogstitch.example/klogstitch/internal/pipeline"
+	"klogstitch.example/klogstitch/internal/version"
 	"klogstitch.example/klogstitch/plugin/internal/goruntime"
 	"klogstitch.example/klogstitch/plugin/internal/properties"
 	"klogstitch.example/klogstitch/plugin/internal/reload"
@@ -61,6 +62,7 @@ func FLBPluginInit(plugin unsafe.Pointer) (status int) {
 		names.Delete(log)
 		return flb.FLB_ERROR
 	}
+	log.Info("version " + version.Version)
 	out.Reloading = reload.InProgress
 	flb.FLBPluginSetContext(plugin, &instance{out, log})
 	return flb.FLB_OK

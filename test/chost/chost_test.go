@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"klogstitch.example/klogstitch/internal/event/eventtest"
+	"klogstitch.example/klogstitch/internal/version"
 	"klogstitch.example/klogstitch/test/internal/project"
 	"klogstitch.example/klogstitch/test/internal/records"
 )
@@ -72,7 +73,7 @@ func (h host) run(t *testing.T) (list []records.Record, log string, err error) {
 func (h host) records(t *testing.T) []records.Record {
 	t.Helper()
 	list, log, err := h.run(t)
-	if err != nil || log != "" {
+	if first, rest, _ := strings.Cut(log, "\n"); err != nil || !strings.HasSuffix(first, "] version "+version.Version) || rest != "" {
 		t.Fatalf("%v: %s", err, log)
 	}
 	return list
