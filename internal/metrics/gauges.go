@@ -3,6 +3,7 @@
 package metrics
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -53,7 +54,13 @@ func (c *gaugeCollector) Collect(metrics chan<- prometheus.Metric) {
 	seen := map[string]bool{}
 	for _, g := range *c.current.Load() {
 		key := strings.Join(append(slices.Clip(g.Labels), g.Kind.name), "\n")
-		metric, err := prometheus.NewConstMetric(prometheus.NewDesc(g.Kind.name, g.Kind.help, g.Kind.labels, c.constant), prometheus.GaugeValue, g.Value, g.Labels...)
+		labels := maps.Clone(c.constant)
+		for i, value := range g.Labels {
+			if value != "" { // under honor_labels, an empty cluster would erase the scrape's
+				labels[g.Kind.labels[i]] = value
+			}
+		}
+		metric, err := prometheus.NewConstMetric(prometheus.NewDesc(g.Kind.name, g.Kind.help, nil, labels), prometheus.GaugeValue, g.Value)
 		if err == nil && !seen[key] {
 			metrics <- metric
 		}
