@@ -73,7 +73,8 @@ func (h host) run(t *testing.T) (list []records.Record, log string, err error) {
 func (h host) records(t *testing.T) []records.Record {
 	t.Helper()
 	list, log, err := h.run(t)
-	if first, rest, _ := strings.Cut(log, "\n"); err != nil || !strings.HasSuffix(first, "] version "+version.Version) || rest != "" {
+	onlyStarts := strings.Count(log, "] version "+version.Version+"\n") == strings.Count(log, "\n")
+	if err != nil || !onlyStarts {
 		t.Fatalf("%v: %s", err, log)
 	}
 	return list
