@@ -25,6 +25,7 @@ pipeline:
   filters:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
 
   outputs:
     - name: klogstitch

@@ -23,6 +23,7 @@ pipeline:
   filters:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
       max_record_bytes: 32K # its JSON must fit in Loki's max_line_size of 256K
 
   outputs:

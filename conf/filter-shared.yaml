@@ -32,6 +32,7 @@ pipeline:
 
     - name: klogstitch
       match: kube.* # every pod that logs with klog; *_kube-system_kube-apiserver-* for the API server alone
+      incidents: on # also say what is wrong, where, and who did it
       unknown_lines: pass # other programs' events stay as they are
       nest_under: klogstitch # no field of ours clashes with theirs
       preserve_key: on # searches of log still work

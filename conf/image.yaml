@@ -22,6 +22,7 @@ pipeline:
   filters:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
       event_time: log
 
   outputs:

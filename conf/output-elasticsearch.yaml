@@ -23,6 +23,7 @@ pipeline:
   outputs:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
       sink: elasticsearch
       endpoint: http://127.0.0.1:9200
       index: klogstitch

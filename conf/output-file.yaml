@@ -21,6 +21,7 @@ pipeline:
   outputs:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
       sink: file
       endpoint: /tmp/klogstitch.ndjson
       retry_limit: no_limits # by default a chunk is dropped after one retry

@@ -21,6 +21,7 @@ pipeline:
   outputs:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
       sink: forward
       endpoint: 127.0.0.1:24224
       retry_limit: no_limits # by default a chunk is dropped after one retry

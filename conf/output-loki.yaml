@@ -20,6 +20,7 @@ pipeline:
   outputs:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
       sink: loki
       endpoint: http://127.0.0.1:3100
       # For VictoriaLogs: http://127.0.0.1:9428/insert?_msg_field=message

@@ -21,6 +21,7 @@ pipeline:
   outputs:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
       sink: otlp
       endpoint: http://127.0.0.1:4318
       # For VictoriaLogs: http://127.0.0.1:9428/insert/opentelemetry

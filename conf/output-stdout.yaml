@@ -21,5 +21,6 @@ pipeline:
   outputs:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on # also say what is wrong, where, and who did it
       sink: stdout
       retry_limit: no_limits # by default a chunk is dropped after one retry

@@ -20,10 +20,13 @@ pipeline:
     - name: klogstitch
       alias: audit
       match: audit
-      # One record for each request that took this long, or got a 429 or a 5xx.
-      record_types: audit
+      record_types: audit,incident,usage
+      # These two see every request.
+      incidents: on
+      usage_interval: 1m
+      # One audit record for each request that took this long, or got a 429 or a 5xx.
       min_latency: 500ms
       metrics_listen: 0.0.0.0:2021
       max_record_bytes: ${MAX_RECORD_BYTES}
       event_time: log
-      add_fields: node=${NODE_NAME}
+      add_fields: cluster=${CLUSTER_NAME},node=${NODE_NAME}

@@ -1,5 +1,5 @@
-# Also reads the audit log, and keeps its slow and failed requests. To send them
-# to a back end, name this folder in place of ../base in that overlay.
+# Also reads the audit log, keeps its slow and failed requests, and counts all by client.
+# To send the records to a back end, name this folder in place of ../base in that overlay.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: klogstitch

@@ -4,6 +4,10 @@ metadata:
   name: klogstitch
 spec:
   template:
+    metadata:
+      annotations:
+        # The cluster's name, for records and metrics. An annotation, so that a scrape can read it too.
+        klogstitch/cluster: ''
     spec:
       # Installers give this label different values, which a nodeSelector cannot match.
       affinity:
@@ -31,6 +35,10 @@ spec:
           args:
             - --config=/fluent-bit/etc/conf/fluent-bit.yaml
           env:
+            - name: CLUSTER_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.annotations['klogstitch/cluster']
             - name: NODE_NAME
               valueFrom:
                 fieldRef:

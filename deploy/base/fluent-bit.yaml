@@ -39,7 +39,8 @@ pipeline:
   filters:
     - name: klogstitch
       match: kube-apiserver.*
+      incidents: on
       metrics_listen: 0.0.0.0:2021
       max_record_bytes: ${MAX_RECORD_BYTES}
       event_time: log
-      add_fields: node=${NODE_NAME}
+      add_fields: cluster=${CLUSTER_NAME},node=${NODE_NAME}

@@ -16,7 +16,7 @@ pipeline:
       index: klogstitch
       index_daily: on
       metrics_listen: 0.0.0.0:2022
-      add_fields: node=${NODE_NAME} # labels those metrics
+      add_fields: cluster=${CLUSTER_NAME},node=${NODE_NAME} # labels those metrics
       workers: 1 # a slow back end must not hold up the filter, whose metrics page
       retry_limit: no_limits
       storage.total_limit_size: 1G

@@ -20,7 +20,13 @@ terminationGracePeriodSeconds: 45
 resources:
   requests: {cpu: 50m, memory: 64Mi}
   limits: {cpu: 500m, memory: 256Mi}
+podAnnotations:
+  klogstitch/cluster: '' # the cluster's name, for records and metrics
 env:
+  - name: CLUSTER_NAME
+    valueFrom:
+      fieldRef:
+        fieldPath: metadata.annotations['klogstitch/cluster']
   - name: NODE_NAME
     valueFrom:
       fieldRef:
@@ -71,9 +77,10 @@ config:
     filters:
       - name: klogstitch
         match: kube-apiserver.*
+        incidents: on
         metrics_listen: 0.0.0.0:2021
         event_time: log
-        add_fields: node=${NODE_NAME}
+        add_fields: cluster=${CLUSTER_NAME},node=${NODE_NAME}
 
     # Put your output here: ../elasticsearch/output.yaml and ../loki/output.yaml have two, with the plugin that they load.
     # For Loki, also give the filter max_record_bytes: 32K.

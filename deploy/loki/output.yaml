@@ -16,10 +16,10 @@ pipeline:
       # With these in the Secret klogstitch-output:
       # username: ${LOKI_USER}
       # password: ${LOKI_PASSWORD}
-      labels: job=klogstitch,node=${NODE_NAME}
+      labels: job=klogstitch,node=${NODE_NAME} # once the cluster has a name, add cluster=${CLUSTER_NAME}
       label_fields: record_type,hour # Loki refuses what is an hour behind its stream, as a retry can be
       metrics_listen: 0.0.0.0:2022
-      add_fields: node=${NODE_NAME} # labels those metrics
+      add_fields: cluster=${CLUSTER_NAME},node=${NODE_NAME} # labels those metrics
       workers: 1 # a slow back end must not hold up the filter, whose metrics page
       retry_limit: no_limits
       storage.total_limit_size: 1G

@@ -47,9 +47,10 @@ func TestShippedConfigsStitchTheSamples(t *testing.T) {
 		t.Run(config, func(t *testing.T) {
 			t.Parallel()
 			r := &rig{Process: fluentbit.Start(t, nil, "-c", config), t: t}
-			const all = 922
-			r.waitFor(all)
-			list := r.finish(all)
+			const ofLines = 922
+			project.Eventually(t, "an incident", fluentbit.Patience, func() bool { return strings.Contains(r.Stdout(), `"record_type":"incident"`) })
+			r.Stop()
+			list := r.finish(ofLines + len(records.Where(r.records(), "record_type", "incident")))
 			trace := requireTrace(t, list, "1649419609", 4, false)
 			if len(records.Where(list, "record_type", "trace")) != 81 || trace["latency_ms"] != 691.503907 ||
 				trace["etcd_key"] != "/leases/kube-node-lease/instance" || trace["bottleneck"] != "storage" {

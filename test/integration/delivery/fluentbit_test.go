@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -63,8 +64,10 @@ func TestConfigsForVictoriaLogs(t *testing.T) {
 
 func TestConfigsForLines(t *testing.T) {
 	want := expected(t).records
-	expectLines := func(text func() string) {
+	incidents := regexp.MustCompile(`.*"record_type":"incident".*\n?`)
+	expectLines := func(all func() string) {
 		t.Helper()
+		text := func() string { return incidents.ReplaceAllString(all(), "") }
 		project.Eventually(t, "the records", fluentbit.Patience, func() bool { return strings.Count(text(), "\n") >= want })
 		if got := len(records(t, text())); got != want {
 			t.Errorf("%d records, want %d", got, want)

@@ -47,7 +47,7 @@ func TestSharedIndex(t *testing.T) {
 	}
 	ourCount, traces := strings.Count(string(parsed), "\n"), strings.Count(string(parsed), `"record_type":"trace"`)
 	theirCount := strings.Count(read(t, podLog(otherPod)), "\n")
-	const ofOurs, ofTheirs = "_exists_:klogstitch.record_type", "kubernetes.namespace_name:shop"
+	const ofOurs, ofTheirs = "_exists_:klogstitch.record_type AND NOT klogstitch.record_type:incident", "kubernetes.namespace_name:shop"
 	theirDocuments := func(server *backends.OpenSearch) (sources any) {
 		answer := server.Do(t, http.MethodGet, "/"+sharedIndex+"/_search?size=100&sort=time:asc&filter_path=hits.hits._source&q="+ofTheirs, "")
 		if err := json.Unmarshal(answer, &sources); err != nil {

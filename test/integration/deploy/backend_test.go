@@ -23,10 +23,14 @@ import (
 type record struct {
 	EventTime time.Time `json:"@timestamp"`
 	CRITime   time.Time `json:"time"`
+	Cluster   string
 	Node      string
 	Component string
 	content
 }
+
+// isDerived is true of a record that no line gave.
+func (r record) isDerived() bool { return r.Type == "incident" || r.Type == "usage" }
 
 // content is what the CLI and the DaemonSet must agree on.
 type content struct {

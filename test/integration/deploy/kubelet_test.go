@@ -24,7 +24,7 @@ import (
 	"klogstitch.example/klogstitch/test/packaging"
 )
 
-const nodeName = "node1"
+const clusterName, nodeName = "prod", "node1"
 
 type podSpec struct {
 	InitContainers, Containers []container
@@ -133,6 +133,9 @@ func (c container) environment(t *testing.T, m manifests, backendPort string) (e
 	for _, variable := range c.Env {
 		if variable.ValueFrom.FieldRef.FieldPath == "spec.nodeName" {
 			variable.Value = nodeName
+		}
+		if key, found := strings.CutPrefix(variable.ValueFrom.FieldRef.FieldPath, "metadata.annotations"); found {
+			variable.Value = m.find(t, "DaemonSet", "").Spec.Template.Metadata.Annotations[strings.Trim(key, "[']")]
 		}
 		env = append(env, variable.Name+"="+variable.Value)
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,10 @@ type object struct {
 	Metadata   struct{ Name, Namespace string }
 	Data       map[string]string
 	Spec       struct {
-		Template struct{ Spec json.RawMessage }
+		Template struct {
+			Metadata struct{ Annotations map[string]string }
+			Spec     json.RawMessage
+		}
 	}
 }
 
@@ -96,6 +100,17 @@ func (m manifests) find(t *testing.T, kind, name string) object {
 	}
 	t.Fatalf("the manifests have no %s %s", kind, name)
 	return object{}
+}
+
+// replace takes old and new texts in turn, and wants each old one to be there.
+func replace(t *testing.T, text string, changes ...string) string {
+	t.Helper()
+	for change := range slices.Chunk(changes, 2) {
+		if !strings.Contains(text, change[0]) {
+			t.Fatalf("no %q in:\n%s", change[0], text)
+		}
+	}
+	return strings.NewReplacer(changes...).Replace(text)
 }
 
 func tool(t *testing.T, name string) string {

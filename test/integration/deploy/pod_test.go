@@ -35,13 +35,15 @@ func TestPodShipsEachRecordOnce(t *testing.T) {
 			pods = append(pods, startPod(t, m, node, backend.port))
 			return pods[len(pods)-1]
 		}
-		shipped := func() []record {
+		all := func() []record {
 			records := backend.received()
 			for _, p := range pods {
 				records = append(records, parseRecords(t, p.Stdout())...)
 			}
 			return records
 		}
+		shipped := func() []record { return slices.DeleteFunc(all(), record.isDerived) }
+		m.find(t, "DaemonSet", "").Spec.Template.Metadata.Annotations["klogstitch/cluster"] = clusterName
 		var want []record
 		maxRecordBytes := "1M"
 		if strings.HasSuffix(t.Name(), "loki") {
@@ -103,6 +105,9 @@ func TestPodShipsEachRecordOnce(t *testing.T) {
 			t.Errorf("exit status %d", status)
 		}
 		compareRecords(t, shipped(), want)
+		if !slices.ContainsFunc(all(), func(r record) bool { return r.Type == "incident" && r.Cluster == clusterName && r.Node == nodeName }) {
+			t.Error("no incident of this cluster and node")
+		}
 	})
 }
 
@@ -111,8 +116,8 @@ func compareRecords(t *testing.T, got, want []record) {
 	for _, r := range got {
 		surplus[r.content]++
 		// Fluent Bit reads a fraction of a second as a float.
-		if r.Node != nodeName || r.CRITime.IsZero() || r.EventTime.Sub(r.CRITime).Abs() > time.Microsecond {
-			t.Fatalf("a record of node %q, written at %v, has the time %v", r.Node, r.CRITime, r.EventTime)
+		if r.Cluster != clusterName || r.Node != nodeName || r.CRITime.IsZero() || r.EventTime.Sub(r.CRITime).Abs() > time.Microsecond {
+			t.Fatalf("a record of %q in %q, written at %v, has the time %v", r.Node, r.Cluster, r.CRITime, r.EventTime)
 		}
 	}
 	for _, r := range want {

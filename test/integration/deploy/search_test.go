@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,15 +35,39 @@ func slowestKeysQuery(t *testing.T, language string) string {
 	return regexp.MustCompile("(?s)## Slowest etcd keys.*?```" + language + "\n(.*?)```").FindStringSubmatch(manual)[1]
 }
 
-// shipNode runs the pod until its output has dealt with the records of the logs, and returns their number.
+// One OpenSearch serves all tests, since it is slow to start.
+var shared *backends.OpenSearch
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if shared != nil {
+		shared.Close()
+	}
+}
+
+// openSearch returns a running server that has no records.
+func openSearch(t *testing.T) *backends.OpenSearch {
+	if shared == nil {
+		shared = backends.NewOpenSearch(t)
+	}
+	shared.Start(t)
+	shared.Do(t, http.MethodDelete, "/klogstitch*", "")
+	shared.Do(t, http.MethodDelete, "/_index_template/*", "")
+	return shared
+}
+
+// shipNode runs the pod until its filter has read the logs, and returns the number of their lines' records. A stop delivers them.
 func shipNode(t *testing.T, m manifests, port string, logs map[string]string) (p *pod, records int) {
 	node, clock := t.TempDir(), time.Date(2026, 4, 20, 14, 0, 0, 0, time.UTC)
+	lines := 0
 	for name, text := range logs {
-		containerLog{filepath.Join(node, "var/log/pods/kube-system_"+name+"-a"+podUID, name, "0.log"), &clock}.write(t, text)
+		log := containerLog{filepath.Join(node, "var/log/pods/kube-system_"+name+"-a"+podUID, name, "0.log"), &clock}
+		log.write(t, text)
 		records += len(parseWithCLI(t, text))
+		lines += strings.Count(packaging.ReadFile(t, log.path), "\n")
 	}
 	p = startPod(t, m, node, port)
-	p.waitFor(t, "http", "/api/v1/metrics/prometheus", fmt.Sprintf(`fluentbit_output_proc_records_total\S* %d\s`, records))
+	p.waitFor(t, "metrics", "/metrics", fmt.Sprintf(`klogstitch_lines_in_total\S* %d\s`, lines))
 	return p, records
 }
 
@@ -56,9 +81,7 @@ func logsOfNode(t *testing.T, version string) map[string]string {
 
 func TestElasticsearchOverlayFillsOpenSearch(t *testing.T) {
 	fluentbit.Binary(t)
-	m, server := kustomize(t, project.Path("deploy", "elasticsearch")), backends.NewOpenSearch(t)
-	t.Cleanup(server.Close)
-	server.Start(t)
+	m, server := kustomize(t, project.Path("deploy", "elasticsearch")), openSearch(t)
 	template := packaging.ReadFile(t, project.Path("conf", "index-template.json"))
 	f := func(name, template string, test func(*testing.T)) {
 		server.Do(t, http.MethodDelete, "/klogstitch*", "")
@@ -67,8 +90,9 @@ func TestElasticsearchOverlayFillsOpenSearch(t *testing.T) {
 	}
 
 	f("every record", template, func(t *testing.T) {
-		_, records := shipNode(t, m, server.Port, map[string]string{"kube-apiserver": sample(t, "v1.28-plain-a.log")})
-		for query, want := range map[string]int{"node:" + nodeName: records, "record_type:trace AND latency_ms:>0": 6} {
+		p, records := shipNode(t, m, server.Port, map[string]string{"kube-apiserver": sample(t, "v1.28-plain-a.log")})
+		p.Stop()
+		for query, want := range map[string]int{"NOT record_type:incident AND node:" + nodeName: records, "record_type:trace AND latency_ms:>0": 6} {
 			if got := server.Count(t, "klogstitch-*", query); got != want {
 				t.Errorf("%s finds %d documents, want %d", query, got, want)
 			}
@@ -82,14 +106,19 @@ func TestElasticsearchOverlayFillsOpenSearch(t *testing.T) {
 		p, records := shipNode(t, m, server.Port, map[string]string{"kube-apiserver": huge + sample(t, "v1.28-plain-a.log")})
 		p.waitFor(t, "output-metrics", "/metrics", `klogstitch_sink_refused_total\{.*node="node1".*\} 1\n`)
 		p.WaitForLog("immense term", 1)
-		if got := server.Count(t, "klogstitch-*", "*"); got != records-1 {
+		p.Stop()
+		if got := server.Count(t, "klogstitch-*", "NOT record_type:incident"); got != records-1 {
 			t.Errorf("%d documents, want %d", got, records-1)
 		}
 	})
 
 	for version, want := range slowestKeys {
 		f("slowest etcd keys on "+version, template, func(t *testing.T) {
-			shipNode(t, m, server.Port, logsOfNode(t, version))
+			p, _ := shipNode(t, m, server.Port, logsOfNode(t, version))
+			p.Stop()
+			if server.Count(t, "klogstitch-*", "incident.conditions:etcd_slow_disk AND incident.state:closed AND incident.subject:"+nodeName) == 0 {
+				t.Error("no incident names the node's slow disk")
+			}
 			server.Do(t, http.MethodPost, "/_refresh", "")
 			var answer struct {
 				Aggregations map[string]struct {
@@ -117,7 +146,11 @@ func TestElasticsearchOverlayFillsOpenSearch(t *testing.T) {
 func TestLokiOverlayFillsVictoriaLogs(t *testing.T) {
 	fluentbit.Binary(t)
 	server := backends.StartVictoriaLogs(t)
-	shipNode(t, kustomize(t, project.Path("deploy", "loki")), server.Port+"/insert?_msg_field=message", logsOfNode(t, "v1.34"))
+	p, _ := shipNode(t, kustomize(t, project.Path("deploy", "loki")), server.Port+"/insert?_msg_field=message", logsOfNode(t, "v1.34"))
+	p.Stop()
+	if len(server.Query(t, `{record_type="incident", node="node1"} incident.conditions:etcd_slow_disk`)) == 0 {
+		t.Error("no stream of incidents has the slow disk")
+	}
 	var rows []string
 	for _, row := range server.Query(t, slowestKeysQuery(t, "logsql")) {
 		milliseconds, _, _ := strings.Cut(row["slowest_ms"], ".")
@@ -143,9 +176,13 @@ func TestAuditOverlayKeepsSlowAndFailedRequests(t *testing.T) {
 
 	const slow, failed = 12, 2
 	p.waitFor(t, "metrics", "/metrics", `klogstitch_entries_total\{name="audit",node="node1",.*record_type="audit"\} 20\n`)
-	project.Eventually(t, "the records", fluentbit.Patience, func() bool { return len(backend.received()) >= slow+failed })
 	p.Stop()
-	fast, records := 0, backend.received()
+	for _, label := range []string{"incident", "usage"} {
+		if !slices.ContainsFunc(backend.received(), func(r record) bool { return r.Type == label && r.Node == nodeName }) {
+			t.Errorf("no stream has the record_type %s", label)
+		}
+	}
+	fast, records := 0, slices.DeleteFunc(backend.received(), record.isDerived)
 	for _, r := range records {
 		if r.LatencyMS < 500 {
 			fast++
