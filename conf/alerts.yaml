@@ -1,6 +1,51 @@
 # Prometheus rules for klogstitch's metrics. docs/metrics.md says what each means.
 # Test them with: promtool test rules conf/alerts_test.yaml
 groups:
+  - name: klogstitch-incidents
+    interval: 15s
+    rules:
+      # The severity is the gauge's. The wait lets the cause settle, and a short stall pass.
+      - alert: APIServerIncident
+        expr: max without (plugin, name) (klogstitch_incident{severity!="info"})
+        for: 15s
+        annotations:
+          summary: >-
+            {{ with or $labels.cluster $externalLabels.cluster }}{{ . }}: {{ end }}{{ or $labels.condition $labels.kind }}
+            on {{ or $labels.node $labels.instance }}
+            {{- with $labels.cause }}, cause {{ if eq . "other" }}unknown{{ else }}{{ . }}{{ end }}{{ end }}
+            {{- with $labels.subject }}: {{ . }}{{ end }}.
+          # A condition tells more than a kind. For a client's load, it is the pattern.
+          description: >-
+            {{ $is := or $labels.condition $labels.kind }}
+            {{- if eq $is "etcd_corrupt" }}Find the member that differs with etcdctl endpoint hashkv --cluster, and replace it or restore a snapshot. Only then clear the alarm.
+            {{- else if eq $is "etcd_full" }}Run etcdctl compact and defrag, or raise --quota-backend-bytes, then etcdctl alarm disarm.
+            {{- else if eq $is "etcd_slow_disk" "etcd_slow_compaction" }}Check the latency of etcd's disk, and what else writes to it.
+            {{- else if eq $is "etcd_defrag" }}A member serves nothing while it defragments: do one at a time, when the cluster is quiet.
+            {{- else if eq $is "etcd_clock_drift" }}Check the time synchronisation on each control-plane node.
+            {{- else if eq $is "datastore_slow" }}Check the disk and the load of the database behind kine.
+            {{- else if eq $is "out_of_memory" }}Look for large LISTs just before it, and raise the memory of the machine or the pod.
+            {{- else if eq $is "decryption_failed" }}Check the KMS, and that the encryption config still has the old keys.
+            {{- else if eq $is "certificate_expired" }}Run kubeadm certs check-expiration, renew the certificate, and check the clocks.
+            {{- else if eq $is "aggregated_api_down" }}Run kubectl get apiservices, and check the pods behind the one that is unavailable.
+            {{- else if eq $is "watch_cache_failing" }}Check the stored objects and the conversion webhook of that resource.
+            {{- else if eq $is "health_check_failed" }}Run kubectl get --raw '/readyz?verbose' against that node.
+            {{- else if eq $is "leader_election_lost" }}A lease was not renewed in time: check whether requests were slow.
+            {{- else if eq $is "request_too_large" }}The server is well. Have that client store less in one object.
+            {{- else if eq $is "watchers_too_slow" }}Find who changes that resource so often, and check the CPU and network of its watchers.
+            {{- else if eq $is "denied_loop" }}Renew that client's credentials, grant the permission, or stop it.
+            {{- else if eq $is "object_flood" }}Stop that client before etcd is full, and set a ResourceQuota on what it creates.
+            {{- else if eq $is "queue" }}Slow down the client that fills the priority level, or give it a level of its own.
+            {{- else if eq $labels.kind "client_load" "client_lists" }}Slow that client down, or give it a priority level of its own.
+            {{- else if or (eq $labels.cause "storage") (match "^etcd_" $is) }}Run etcdctl endpoint status --cluster, then check the members' processes, disks and network.
+            {{- else if eq $is "webhook" }}Check that webhook's service, pods and certificate.
+            {{- else if eq $is "slow_auth" }}Check the webhook or the provider that does the {{ $labels.cause }}.
+            {{- else if eq $is "server_stall" }}Check the API server's CPU: throttling by its limit, swapping, or a paused machine.
+            {{- else if eq $is "slow_response" }}Check whether the answer is very large, or its client slow to read.
+            {{- else if eq $is "restart" "crash" }}Read the API server's last lines, and the kubelet's log for a failed probe or an OOM kill.
+            {{- else if eq $is "server_errors" }}Group the records with status 500 or more by resource and err.
+            {{- else }}Check that etcd answers, since a frozen one logs nothing, then the API server's CPU and the webhooks.{{ end }}
+            The incident record has the evidence.
+
   - name: klogstitch-apiserver
     rules:
       # A series appears with its first event, which increase() cannot see. So a
@@ -44,7 +89,7 @@ groups:
         expr: max without (plugin, name) (klogstitch_stall_seconds_total - min_over_time(klogstitch_stall_seconds_total[5m])) >= 20
         labels: {severity: critical}
         annotations:
-          summary: 'Requests on {{ or $labels.node $labels.instance }} timed out or waited for storage for at least {{ $value | printf "%.0f" }} s.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}Requests on {{ or $labels.node $labels.instance }} timed out or waited for storage for at least {{ $value | printf "%.0f" }} s.'
           description: >-
             Check etcd first: etcdctl endpoint status --cluster, then its process and its disk. A frozen etcd logs nothing.
             If it is healthy, run klogstitch report on the node's logs: a hanging webhook or a server without CPU also stalls requests.
@@ -53,7 +98,7 @@ groups:
         expr: max without (plugin, name, condition) (increase(klogstitch_conditions_total{condition="etcd_full"}[5m])) > 0
         labels: {severity: critical}
         annotations:
-          summary: 'etcd is over its quota, and refuses the writes of {{ or $labels.node $labels.instance }}.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}etcd is over its quota, and refuses the writes of {{ or $labels.node $labels.instance }}.'
           description: >-
             Writes fail until its alarm is cleared. Run etcdctl compact and defrag, or raise --quota-backend-bytes,
             then etcdctl alarm disarm.
@@ -62,35 +107,35 @@ groups:
         expr: max without (plugin, name) (increase(klogstitch_request_timeouts_total[5m])) >= 10
         labels: {severity: warning}
         annotations:
-          summary: '{{ $value | printf "%.0f" }} requests on {{ or $labels.node $labels.instance }} timed out in five minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $value | printf "%.0f" }} requests on {{ or $labels.node $labels.instance }} timed out in five minutes.'
           description: The records of type timeout name them. Many resources point at etcd, writes alone at a webhook, one path at its client.
 
       - alert: APIServerRequestsRejected
         expr: max without (plugin, name, record_type) (increase(klogstitch_rejected_responses_total[5m])) >= 10
         labels: {severity: warning}
         annotations:
-          summary: 'Flow control on {{ or $labels.node $labels.instance }} answered {{ $value | printf "%.0f" }} requests with 429 in five minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}Flow control on {{ or $labels.node $labels.instance }} answered {{ $value | printf "%.0f" }} requests with 429 in five minutes.'
           description: Group the records with status 429 by username, then slow that client down or give it a priority level of its own.
 
       - alert: APIServerRequestsFailing
         expr: max without (plugin, name, record_type) (sum without (status) (increase(klogstitch_failed_responses_total{status!="429"}[5m]))) >= 10
         labels: {severity: warning}
         annotations:
-          summary: '{{ $value | printf "%.0f" }} requests on {{ or $labels.node $labels.instance }} got a 5xx in five minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $value | printf "%.0f" }} requests on {{ or $labels.node $labels.instance }} got a 5xx in five minutes.'
           description: Group the records with status 500 or more by resource and err.
 
       - alert: APIServerRequestsSlow
         expr: klogstitch:slow_responses:increase5m >= 30
         labels: {severity: warning}
         annotations:
-          summary: '{{ $value | printf "%.0f" }} requests on {{ or $labels.node $labels.instance }} took 500 ms or more in five minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $value | printf "%.0f" }} requests on {{ or $labels.node $labels.instance }} took 500 ms or more in five minutes.'
           description: Group the audit or request records by bottleneck, resource and client, or run klogstitch report.
 
       - alert: APIServerEtcdSlow
         expr: klogstitch:slow_etcd_seconds:increase5m >= 20
         labels: {severity: warning}
         annotations:
-          summary: 'The slow requests of etcd on {{ or $labels.node $labels.instance }} took {{ $value | printf "%.0f" }} s together in five minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}The slow requests of etcd on {{ or $labels.node $labels.instance }} took {{ $value | printf "%.0f" }} s together in five minutes.'
           description: Query the slowest etcd keys. Many keys point at the disk or the network, one prefix at the client that lists it.
 
       - alert: APIServerConditionLogged
@@ -99,7 +144,7 @@ groups:
             condition=~"etcd_no_leader|etcd_leader_changed|etcd_slow_disk|decryption_failed|certificate_expired|leader_election_lost"}[5m])) > 0
         labels: {severity: warning}
         annotations:
-          summary: 'The logs of {{ or $labels.node $labels.instance }} state {{ $labels.condition }}.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}The logs of {{ or $labels.node $labels.instance }} state {{ $labels.condition }}.'
           description: >-
             {{ if eq $labels.condition "etcd_slow_disk" }}Check the latency of etcd's disk, and what else writes to it.
             {{- else if match "^etcd_" $labels.condition }}Run etcdctl endpoint status --cluster, then check the members' disks and network.
@@ -115,7 +160,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: 'The logs of {{ or $labels.node $labels.instance }} keep stating {{ $labels.condition }}.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}The logs of {{ or $labels.node $labels.instance }} keep stating {{ $labels.condition }}.'
           description: >-
             {{ if match "^etcd_" $labels.condition }}Run etcdctl endpoint health against the address in condition_subject.
             {{- else if eq $labels.condition "aggregated_api_down" }}Run kubectl get apiservices, and check the pods behind the one that is unavailable.
@@ -126,21 +171,21 @@ groups:
         expr: klogstitch:slow_requests:increase5m{bottleneck="storage"} >= 10
         labels: {severity: warning}
         annotations:
-          summary: '{{ $value | printf "%.0f" }} requests on {{ or $labels.node $labels.instance }} waited for storage in five minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $value | printf "%.0f" }} requests on {{ or $labels.node $labels.instance }} waited for storage in five minutes.'
           description: Many resources at once point at etcd's disk or network; LISTs of one resource point at their client.
 
       - alert: APIServerWebhookSlow
         expr: klogstitch:slow_webhook_calls:increase5m >= 5
         labels: {severity: warning}
         annotations:
-          summary: 'Webhook {{ $labels.webhook }} was called by {{ $value | printf "%.0f" }} slow requests on {{ or $labels.node $labels.instance }} in five minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}Webhook {{ $labels.webhook }} was called by {{ $value | printf "%.0f" }} slow requests on {{ or $labels.node $labels.instance }} in five minutes.'
           description: Compare its latency with theirs, then check the load on its pods.
 
       - alert: APIServerWebhookFailingOpen
         expr: klogstitch:webhook_failures:increase5m{fail_open="true"} > 0
         labels: {severity: warning}
         annotations:
-          summary: 'Webhook {{ $labels.webhook }} fails open on {{ or $labels.node $labels.instance }}: {{ $labels.failure }}.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}Webhook {{ $labels.webhook }} fails open on {{ or $labels.node $labels.instance }}: {{ $labels.failure }}.'
           description: Requests are admitted without it. Check its service, pods and certificate.
 
       # A denial is the webhook at work, and a canceled call is a client that left.
@@ -149,21 +194,21 @@ groups:
         for: 6m
         labels: {severity: critical}
         annotations:
-          summary: 'Webhook {{ or $labels.webhook "for CRD conversion" }} keeps failing on {{ or $labels.node $labels.instance }}: {{ $labels.failure }}.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}Webhook {{ or $labels.webhook "for CRD conversion" }} keeps failing on {{ or $labels.node $labels.instance }}: {{ $labels.failure }}.'
           description: Requests that need it are refused. Check its service, pods and certificate.
 
       - alert: APIServerAuditWebhookFailing
         expr: klogstitch:webhook_failures:increase5m{webhook="audit"} > 0
         labels: {severity: warning}
         annotations:
-          summary: 'The audit webhook of {{ or $labels.node $labels.instance }} fails: {{ $labels.failure }}.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}The audit webhook of {{ or $labels.node $labels.instance }} fails: {{ $labels.failure }}.'
           description: Audit events are lost, and in a blocking mode requests wait or fail. Check the receiver in webhook_url.
 
       - alert: APIServerEtcdClientErrors
         expr: increase(klogstitch_etcd_client_errors_total[5m]) >= 10
         labels: {severity: warning, record_type: etcd_client}
         annotations:
-          summary: 'The etcd client on {{ or $labels.node $labels.instance }} reports failed calls.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}The etcd client on {{ or $labels.node $labels.instance }} reports failed calls.'
           description: The records of type etcd_client name the endpoint and the gRPC code.
 
   - name: klogstitch-health
@@ -172,7 +217,7 @@ groups:
         expr: increase(klogstitch_sink_refused_total[15m]) > 0
         labels: {severity: critical}
         annotations:
-          summary: 'The back end refused records of {{ or $labels.node $labels.instance }}, and they are lost.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}The back end refused records of {{ or $labels.node $labels.instance }}, and they are lost.'
           description: Fluent Bit's log has the reasons.
 
       - alert: KlogstitchSinkRetrying
@@ -180,7 +225,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: 'Deliveries from {{ or $labels.node $labels.instance }} have needed retries for 15 minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}Deliveries from {{ or $labels.node $labels.instance }} have needed retries for 15 minutes.'
           description: The back end is down or overloaded. Fluent Bit's log has the error.
 
       # From Fluent Bit's own metrics, so that it also covers stock outputs and a buffer that overflows.
@@ -191,14 +236,14 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: 'Output {{ $labels.name }} on {{ or $labels.node $labels.instance }} has delivered nothing for ten minutes.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}Output {{ $labels.name }} on {{ or $labels.node $labels.instance }} has delivered nothing for ten minutes.'
           description: The pod stays ready, and keeps the records until its buffer is full. Fluent Bit's log has the error.
 
       - alert: KlogstitchRecordsDropped
         expr: increase(fluentbit_output_dropped_records_total{name=~"klogstitch.*"}[15m]) > 0
         labels: {severity: critical}
         annotations:
-          summary: 'Fluent Bit on {{ or $labels.node $labels.instance }} dropped records of output {{ $labels.name }}, and they are lost.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}Fluent Bit on {{ or $labels.node $labels.instance }} dropped records of output {{ $labels.name }}, and they are lost.'
           description: Its buffer is full, it ran out of retries, or a stock output got an answer that it does not retry. Its log says which.
 
       - alert: KlogstitchTracesTorn
@@ -208,5 +253,5 @@ groups:
             > ignoring (record_type) 0.1 * increase(klogstitch_entries_total{record_type="trace"}[15m])
         labels: {severity: warning}
         annotations:
-          summary: 'More than a tenth of the traces on {{ or $labels.node $labels.instance }} lack their start or their end.'
+          summary: '{{ with $labels.cluster }}{{ . }}: {{ end }}More than a tenth of the traces on {{ or $labels.node $labels.instance }} lack their start or their end.'
           description: Check that tail skips no long lines, that stream_keys tells writers apart, and flush_timeout.

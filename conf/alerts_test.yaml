@@ -3,6 +3,89 @@ rule_files: [alerts.yaml]
 evaluation_interval: 1m
 
 tests:
+  - name: an incident names its cluster, node, cause, subject and next step
+    interval: 1m
+    external_labels: {cluster: fleet}
+    input_series:
+      - series: 'klogstitch_incident{instance="a", plugin="filter", cluster="prod", node="cp-1", kind="queue", cause="queue", subject="batch", severity="critical"}'
+        values: 1 1 stale
+      - series: 'klogstitch_incident{instance="a", plugin="filter", cluster="prod", node="cp-2", kind="etcd_errors", cause="storage", condition="etcd_corrupt", severity="critical"}'
+        values: 1 1 stale
+      - series: 'klogstitch_incident{instance="a", plugin="filter", node="cp-1", kind="client_load", cause="client", condition="list_storm", subject="agent", severity="warning"}'
+        values: 1 1 stale
+      - series: 'klogstitch_incident{instance="a", plugin="filter", node="cp-1", kind="storage_stall", cause="storage", condition="etcd_no_leader", severity="critical"}'
+        values: 1 1 stale
+      - series: 'klogstitch_incident{instance="a", plugin="filter", node="cp-1", kind="webhook", cause="webhook", subject="policy.example.com", severity="warning"}'
+        values: 1 1 stale
+      - series: 'klogstitch_incident{instance="a", plugin="filter", node="cp-1", kind="condition", condition="aggregated_api_down", subject="v1.example.com", severity="warning"}'
+        values: 1 1 stale
+      - series: 'klogstitch_incident{instance="a", plugin="filter", kind="timeouts", cause="other", severity="critical"}'
+        values: 1 1 stale
+      # The first again, as the other plugin sees it.
+      - series: 'klogstitch_incident{instance="a", plugin="output", cluster="prod", node="cp-1", kind="queue", cause="queue", subject="batch", severity="critical"}'
+        values: 1 1 stale
+    alert_rule_test:
+      - {eval_time: 0m, alertname: APIServerIncident}
+      - eval_time: 1m
+        alertname: APIServerIncident
+        exp_alerts:
+          - exp_labels: {instance: a, cluster: prod, node: cp-1, kind: queue, cause: queue, subject: batch, severity: critical}
+            exp_annotations:
+              summary: 'prod: queue on cp-1, cause queue: batch.'
+              description: Slow down the client that fills the priority level, or give it a level of its own. The incident record has the evidence.
+          - exp_labels: {instance: a, cluster: prod, node: cp-2, kind: etcd_errors, cause: storage, condition: etcd_corrupt, severity: critical}
+            exp_annotations:
+              summary: 'prod: etcd_corrupt on cp-2, cause storage.'
+              description: Find the member that differs with etcdctl endpoint hashkv --cluster, and replace it or restore a snapshot. Only then clear the alarm. The incident record has the evidence.
+          - exp_labels: {instance: a, node: cp-1, kind: client_load, cause: client, condition: list_storm, subject: agent, severity: warning}
+            exp_annotations:
+              summary: 'fleet: list_storm on cp-1, cause client: agent.'
+              description: Slow that client down, or give it a priority level of its own. The incident record has the evidence.
+          - exp_labels: {instance: a, node: cp-1, kind: storage_stall, cause: storage, condition: etcd_no_leader, severity: critical}
+            exp_annotations:
+              summary: 'fleet: etcd_no_leader on cp-1, cause storage.'
+              description: Run etcdctl endpoint status --cluster, then check the members' processes, disks and network. The incident record has the evidence.
+          - exp_labels: {instance: a, node: cp-1, kind: webhook, cause: webhook, subject: policy.example.com, severity: warning}
+            exp_annotations:
+              summary: 'fleet: webhook on cp-1, cause webhook: policy.example.com.'
+              description: Check that webhook's service, pods and certificate. The incident record has the evidence.
+          - exp_labels: {instance: a, node: cp-1, kind: condition, condition: aggregated_api_down, subject: v1.example.com, severity: warning}
+            exp_annotations:
+              summary: 'fleet: aggregated_api_down on cp-1: v1.example.com.'
+              description: Run kubectl get apiservices, and check the pods behind the one that is unavailable. The incident record has the evidence.
+          - exp_labels: {instance: a, kind: timeouts, cause: other, severity: critical}
+            exp_annotations:
+              summary: 'fleet: timeouts on a, cause unknown.'
+              description: Check that etcd answers, since a frozen one logs nothing, then the API server's CPU and the webhooks. The incident record has the evidence.
+      - {eval_time: 2m, alertname: APIServerIncident}
+
+  - name: an incident that is info, or over at once, pages nobody
+    interval: 1m
+    input_series:
+      - series: 'klogstitch_incident{instance="a", kind="restart", severity="info"}'
+        values: 1+0x5
+      - series: 'klogstitch_incident{instance="a", kind="storage_stall", cause="storage", severity="critical"}'
+        values: _ 1 stale
+    alert_rule_test:
+      - {eval_time: 1m, alertname: APIServerIncident}
+      - {eval_time: 2m, alertname: APIServerIncident}
+
+  - name: two clusters whose nodes have one name stay apart
+    interval: 1m
+    input_series:
+      - series: 'klogstitch_request_timeouts_total{cluster="prod", node="cp-1"}'
+        values: 0+4x10
+      - series: 'klogstitch_request_timeouts_total{cluster="test", node="cp-1"}'
+        values: 0+1x10
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: APIServerRequestsTimingOut
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster: prod, node: cp-1}
+            exp_annotations:
+              summary: 'prod: 20 requests on cp-1 timed out in five minutes.'
+              description: The records of type timeout name them. Many resources point at etcd, writes alone at a webhook, one path at its client.
+
   - name: a stall counts though its series are new
     interval: 1m
     input_series:

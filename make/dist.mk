@@ -1,6 +1,6 @@
 # Release archives, installation and the vulnerability check.
 
-.PHONY: stage completions dist install uninstall vulncheck
+.PHONY: stage completions prometheus-rule dist install uninstall vulncheck
 
 HOST_PLATFORM = $(shell $(GO) env GOHOSTOS)/$(shell $(GO) env GOHOSTARCH)
 PLATFORMS ?= $(HOST_PLATFORM)
@@ -32,6 +32,9 @@ completions: $(CLI)
 	$(CLI) completion bash >bin/completions/klogstitch.bash
 	$(CLI) completion zsh >bin/completions/_klogstitch
 	$(CLI) completion fish >bin/completions/klogstitch.fish
+
+prometheus-rule: ## Write the Prometheus Operator's rules from conf/alerts.yaml
+	scripts/prometheus-rule >deploy/prometheus-operator/prometheusrule.yaml
 
 dist: completions ## Write reproducible archives for PLATFORMS, and their checksums, into dist/
 	MAKE='$(MAKE)' scripts/dist '$(DIST)' '$(VERSION)' $(PLATFORMS)

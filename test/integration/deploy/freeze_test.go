@@ -12,7 +12,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -26,13 +28,8 @@ import (
 
 func TestFrozenEtcdPagesOnce(t *testing.T) {
 	fluentbit.Binary(t)
-	server, node := startAPIServer(t), t.TempDir()
-	for pod, name := range map[string]string{"kube-apiserver-a_0/kube-apiserver": "kube-apiserver", "etcd-a_0/etcd": "etcd"} {
-		dir := filepath.Join(node, "var/log/pods", "kube-system_"+pod)
-		check(t, os.MkdirAll(dir, 0o755))
-		check(t, os.Link(filepath.Join(server.dir, name+".log"), filepath.Join(dir, "0.log")))
-	}
-	p := startPod(t, kustomize(t, project.Path("deploy", "base")), node, "")
+	server := startAPIServer(t)
+	p := startPod(t, kustomize(t, project.Path("deploy", "base")), server.node(t), "")
 	prom := startPrometheus(t, fmt.Sprintf(`
   - {job_name: klogstitch, static_configs: [{targets: ["127.0.0.1:%s"]}]}
   - job_name: apiserver
@@ -61,6 +58,7 @@ func TestFrozenEtcdPagesOnce(t *testing.T) {
 		up := fmt.Sprintf("_over_time(up{job=%q}[%s])", job, freeze)
 		t.Logf("%s answered %v of %v scrapes in the freeze", job, prom.value(t, "sum"+up), prom.value(t, "count"+up))
 	}
+	incidentPages := prom.pages(t)
 	timeouts := prom.value(t, "klogstitch_request_timeouts_total")
 	check(t, server.etcd.Signal(syscall.SIGCONT))
 	clients.Wait()
@@ -69,23 +67,39 @@ func TestFrozenEtcdPagesOnce(t *testing.T) {
 		t.Error("the metrics stood still")
 	}
 
+	// conf/alertmanager.yaml sends the older alert to nobody, so the incident's must page by itself.
+	incidentPages = slices.DeleteFunc(incidentPages, func(page string) bool { return !strings.HasPrefix(page, "APIServerIncident") })
+	if len(incidentPages) != 1 || !strings.Contains(incidentPages[0], "on node1") || !strings.Contains(incidentPages[0], "etcd") {
+		t.Errorf("before the thaw, want one page that points at etcd: %q", incidentPages)
+	}
 	var pages []string
-	project.Eventually(t, "a page", fluentbit.Patience, func() bool {
-		pages = prom.pages(t)
+	project.Eventually(t, "the older page", fluentbit.Patience, func() bool {
+		pages = slices.DeleteFunc(prom.pages(t), func(page string) bool { return strings.HasPrefix(page, "APIServerIncident") })
 		return len(pages) > 0
 	})
-	t.Log(pages)
+	t.Log(incidentPages, pages)
 	if want := regexp.MustCompile(`^APIServerStalled: Requests on node1 .* for at least [2-6]\d s\. Check etcd first`); len(pages) != 1 || !want.MatchString(pages[0]) {
 		t.Errorf("want one page like %s", want)
 	}
+}
+
+// node returns the root of a node on which the server and its etcd are pods.
+func (s *apiServer) node(t *testing.T) string {
+	node := t.TempDir()
+	for _, name := range []string{"kube-apiserver", "etcd"} {
+		dir := filepath.Join(node, "var/log/pods", "kube-system_"+name+"-"+nodeName+podUID, name)
+		check(t, os.MkdirAll(dir, 0o755))
+		check(t, os.Link(filepath.Join(s.dir, name+".log"), filepath.Join(dir, "0.log")))
+	}
+	return node
 }
 
 type prometheus struct{ url string }
 
 func startPrometheus(t *testing.T, jobs string) prometheus {
 	dir, address := t.TempDir(), "127.0.0.1:"+backends.FreePort(t)
-	packaging.WriteFile(t, filepath.Join(dir, "prometheus.yml"), fmt.Sprintf(
-		"global: {scrape_interval: 2s, evaluation_interval: 2s}\nrule_files: [%q]\nscrape_configs:%s", project.Path("conf", "alerts.yaml"), jobs))
+	packaging.WriteFile(t, filepath.Join(dir, "alerts.yaml"), replace(t, packaging.ReadFile(t, project.Path("conf", "alerts.yaml")), "interval: 15s", "interval: 2s"))
+	packaging.WriteFile(t, filepath.Join(dir, "prometheus.yml"), "global: {scrape_interval: 2s, evaluation_interval: 2s}\nrule_files: [alerts.yaml]\nscrape_configs:"+jobs)
 	startServer(t, dir, tool(t, "prometheus"), "--web.listen-address="+address)
 	return prometheus{"http://" + address}
 }
@@ -114,18 +128,20 @@ func (p prometheus) value(t *testing.T, expr string) (sum float64) {
 	return sum
 }
 
+type alert struct {
+	State               string
+	Labels, Annotations map[string]string
+}
+
+func (a alert) text() string { return a.Annotations["summary"] + " " + a.Annotations["description"] }
+
 // pages returns the critical alerts that fire, with their text.
 func (p prometheus) pages(t *testing.T) (pages []string) {
-	var data struct {
-		Alerts []struct {
-			State               string
-			Labels, Annotations map[string]string
-		}
-	}
+	var data struct{ Alerts []alert }
 	p.get(t, "alerts", &data)
 	for _, a := range data.Alerts {
 		if a.State == "firing" && a.Labels["severity"] == "critical" {
-			pages = append(pages, a.Labels["alertname"]+": "+a.Annotations["summary"]+" "+a.Annotations["description"])
+			pages = append(pages, a.Labels["alertname"]+": "+a.text())
 		}
 	}
 	return pages

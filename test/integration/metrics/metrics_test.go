@@ -42,6 +42,9 @@ const (
 	slowEtcdRequests             = 11
 )
 
+// liveGauge has no series from old logs. The flood in ../deploy tests its panels and its alert.
+var liveGauge = regexp.MustCompile(`klogstitch_(incident|client_)`)
+
 func read(t *testing.T, paths ...string) []byte {
 	t.Helper()
 	var all []byte
@@ -183,9 +186,12 @@ func checkDashboard(t *testing.T, p prometheus, plugin string) {
 		"Webhook failures and denials":       failures,
 		"Slow requests by verb and resource": traces - storageTraces,
 	}
-	variables := strings.NewReplacer("$instance", ".*", "$plugin", plugin, "$__range", "3h", "$__interval", "10m", "$__rate_interval", "10m")
+	variables := strings.NewReplacer("$cluster", ".*", "$instance", ".*", "$plugin", plugin, "$__range", "3h", "$__interval", "10m", "$__rate_interval", "10m")
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
+			if liveGauge.MatchString(target.Expr) {
+				continue
+			}
 			values := p.query(variables.Replace(target.Expr), time.Now())
 			if len(values) == 0 || math.IsNaN(sum(values)) {
 				t.Errorf("%s: panel %q shows %v for %s", plugin, panel.Title, values, target.Expr)
@@ -205,7 +211,7 @@ func checkDashboard(t *testing.T, p prometheus, plugin string) {
 // unit tests only imitate.
 func checkRules(t *testing.T, p prometheus, plugin string, page []byte, quiet time.Time) {
 	for _, name := range regexp.MustCompile(`klogstitch_\w+`).FindAll(read(t, "conf/alerts.yaml"), -1) {
-		if !bytes.Contains(page, fmt.Appendf(nil, "\n%s{", name)) {
+		if !liveGauge.Match(name) && !bytes.Contains(page, fmt.Appendf(nil, "\n%s{", name)) {
 			t.Errorf("%s: the rules use %s, which is not served", plugin, name)
 		}
 	}
