@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/sink/sinktest"
 )
 
 const captures = "../../internal/report/summary/testdata/"
@@ -91,10 +93,32 @@ func TestIncidentRecordsOfFiles(t *testing.T) {
 	if err := os.WriteFile(both, []byte(records), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	if printed(t, "parse", both) != records || printed(t, "parse", "--nest_under=k", both) != printed(t, append(args, "--nest_under=k")...) {
+		t.Error("parse changes the stored records")
+	}
 	want := diagnosis(reportOn(t, captures+"nodes/v1.33"), "")
 	for _, logs := range [][]string{{both}, {both, both, captures + "nodes/v1.33"}} {
 		if got := diagnosis(reportOn(t, logs...), ""); !slices.Equal(got, want) {
 			t.Errorf("%v give\n%s\nwant\n%s", logs, got, want)
+		}
+	}
+}
+
+func TestShipSendsIncidentsAndUsage(t *testing.T) {
+	for _, sink := range []string{"loki", "otlp", "elasticsearch"} {
+		server := sinktest.Serve(t, func(w http.ResponseWriter, r sinktest.Request) {
+			if sink == "elasticsearch" {
+				fmt.Fprintf(w, `{"items":[%s]}`, strings.Repeat(`,{"create":{"status":201}}`, strings.Count(string(r.Content), "\n")/2)[1:])
+			}
+		})
+		status, stderr := runShip(t, "", "--sink="+sink, "--endpoint="+server.URL, "--year=2026", "--retry_for=0",
+			"--incidents", "--usage_interval=1m", "--record_types=incident,usage", captures+"nodes/v1.33")
+		var sent string
+		for _, r := range server.Requests() {
+			sent += string(r.Content)
+		}
+		if status != exitOK || !strings.Contains(sent, "victims") || !strings.Contains(sent, "total_ms") {
+			t.Errorf("%s: status %d: %s", sink, status, stderr)
 		}
 	}
 }

@@ -89,7 +89,12 @@ type recordWriter struct {
 }
 
 func (w *recordWriter) write(r *parser.Record, keys []event.Member) error {
-	w.add(w.shaper.Shape(r, keys, shape.Wrapper{}), r.Time)
+	own := slices.IndexFunc(keys, func(m event.Member) bool { return string(m.Key) == string(r.Type) })
+	if isDerived := r.Type == options.TypeIncident || r.Type == options.TypeUsage; isDerived && own >= 0 {
+		w.add(w.shaper.ShapeOwn(r, keys[own], slices.Concat(keys[:own], keys[own+1:])), r.Time)
+	} else {
+		w.add(w.shaper.Shape(r, keys, shape.Wrapper{}), r.Time)
+	}
 	return w.err
 }
 

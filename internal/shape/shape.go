@@ -101,7 +101,7 @@ func (s *Shaper) Shape(r *parser.Record, keys []event.Member, wrapper Wrapper) *
 func (s *Shaper) ShapeOwn(r *parser.Record, own event.Member, keys []event.Member) *Document {
 	keys = slices.DeleteFunc(slices.Clone(keys), func(m event.Member) bool {
 		text, _ := m.Text()
-		return s.config.Value(string(m.Key)) == string(text)
+		return len(text) > 0 && s.config.Value(string(m.Key)) == string(text)
 	})
 	d := s.Shape(r, keys, Wrapper{})
 	d.added = append(slices.DeleteFunc(d.added, func(m event.Member) bool { return string(m.Key) == string(own.Key) }), own)
