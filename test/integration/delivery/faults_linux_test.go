@@ -99,7 +99,7 @@ func TestDeliveryResumesWhenTheBackEndAnswers(t *testing.T) {
 	const lines = 200_000
 	var answering atomic.Bool
 	var mutex sync.Mutex
-	ids, copies, traces := map[string]bool{}, 0, 0
+	ids, copies, traces, incidents := map[string]bool{}, 0, 0, 0
 	server := sinktest.Serve(t, func(_ http.ResponseWriter, r sinktest.Request) {
 		if !answering.Load() {
 			<-r.Context().Done()
@@ -108,6 +108,7 @@ func TestDeliveryResumesWhenTheBackEndAnswers(t *testing.T) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		traces += bytes.Count(r.Content, []byte(`\"line_count\":4`))
+		incidents += bytes.Count(r.Content, []byte(`\"record_type\":\"incident\"`))
 		for _, after := range bytes.Split(r.Content, []byte(`klogstitch_id\":\"`))[1:] {
 			ids[string(after[:32])] = true
 			copies++
@@ -123,14 +124,14 @@ func TestDeliveryResumesWhenTheBackEndAnswers(t *testing.T) {
 	project.Eventually(t, "every record", 3*fluentbit.Patience, func() bool {
 		mutex.Lock()
 		defer mutex.Unlock()
-		return len(ids) >= want
+		return len(ids)-incidents >= want
 	})
 	expectBoundedMemory(t, peakMemory(t, process.PID()))
 	process.Stop()
 	mutex.Lock()
 	defer mutex.Unlock()
-	if copies != want || traces != lines/blockLines {
-		t.Errorf("%d records with %d whole traces, want %d with %d", copies, traces, want, lines/blockLines)
+	if copies-incidents != want || traces != lines/blockLines {
+		t.Errorf("%d records with %d whole traces, want %d with %d", copies-incidents, traces, want, lines/blockLines)
 	}
 }
 

@@ -141,7 +141,8 @@ func TestAuditInputForASharedFluentBit(t *testing.T) {
 	packaging.WriteFile(t, log, replay.Flood(t, time.Now()))
 	count := func(want records.Record) (n int) {
 		for _, r := range records.Decode(t, host.Stdout()) {
-			if holds(r["klogstitch"], map[string]any(want)) && holds(r["klogstitch"], map[string]any{"node": "cp-1"}) {
+			namesNode := r["node"] == "cp-1" || holds(r["klogstitch"], map[string]any{"node": "cp-1"}) // nested if its filter adds it
+			if namesNode && holds(r["klogstitch"], map[string]any(want)) {
 				n++
 			}
 		}
