@@ -133,7 +133,7 @@ func (r Reader) sorted(read func(add func(entry) error) error) error {
 			r.Managed()
 		}
 		for _, key := range e.leftOut {
-			if key = clip(key, maxNameBytes); len(leftOut) < maxNamedKeys && !slices.Contains(leftOut, key) {
+			if key = clip(key); len(leftOut) < maxNamedKeys && !slices.Contains(leftOut, key) {
 				leftOut = append(leftOut, key)
 			}
 		}

@@ -58,7 +58,7 @@ func entryOf(o object, inList bool) entry {
 	} else if e.text[0] == '{' {
 		e = unwrapped(e)
 	}
-	e.group, e.stream, e.container = clip(e.group, maxNameBytes), clip(e.stream, maxNameBytes), clip(e.container, maxNameBytes)
+	e.group, e.stream, e.container = clip(e.group), clip(e.stream), clip(e.container)
 	return e
 }
 
@@ -82,9 +82,9 @@ func unwrapped(e entry) entry {
 	return e
 }
 
-func clip(name string, size int) string {
-	if len(name) > size {
-		return strings.Clone(name[:size])
+func clip(name string) string {
+	if len(name) > maxNameBytes {
+		return strings.Clone(name[:maxNameBytes])
 	}
 	return name
 }
