@@ -32,7 +32,7 @@ type Evidence struct {
 
 	Statuses               top.Tally // of the requests that failed
 	Timeouts, TimeoutLines int
-	TimedOut               top.Tally
+	TimedOut, TimedOutURIs top.Tally
 	etcdErrors             [3]int // by who logged them
 	EtcdClasses            top.Tally
 	WebhookFailures        top.Tally // by class
@@ -97,6 +97,7 @@ func (v *Evidence) add(e *Event) {
 		v.TimeoutLines++
 		v.Timeouts += count(e.Verb != "")
 		v.TimedOut.Add(e.Operation(), 1)
+		v.TimedOutURIs.Add(e.URI, 1)
 	case signal.EtcdError:
 		v.etcdErrors[e.logger()] += e.Lines
 		v.EtcdClasses.Add(e.Class, e.Lines)
@@ -223,9 +224,9 @@ func (r *Records) add(e *Event) {
 	}
 }
 
-func (v *Evidence) tallies() [18]*top.Tally {
+func (v *Evidence) tallies() [19]*top.Tally {
 	return [...]*top.Tally{
-		&v.Clients, &v.Users, &v.Resources, &v.Servers, &v.PriorityLevels, &v.Called, &v.Listers, &v.Statuses, &v.TimedOut,
+		&v.Clients, &v.Users, &v.Resources, &v.Servers, &v.PriorityLevels, &v.Called, &v.Listers, &v.Statuses, &v.TimedOut, &v.TimedOutURIs,
 		&v.EtcdClasses, &v.WebhookFailures, &v.Webhooks, &v.Conditions, &v.Subjects, &v.EtcdKeys, &v.Affected, &v.Troubled, &v.Loaders,
 	}
 }

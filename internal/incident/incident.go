@@ -212,7 +212,7 @@ func (p *Incident) dropExamples() {
 	const namesShown = 4
 	before := p.bytes()
 	p.Victims = nil
-	for _, t := range []*top.Tally{&p.Clients, &p.Users, &p.Resources, &p.Called, &p.TimedOut, &p.Subjects, &p.EtcdKeys, &p.Affected} {
+	for _, t := range []*top.Tally{&p.Clients, &p.Users, &p.Resources, &p.Called, &p.TimedOut, &p.TimedOutURIs, &p.Subjects, &p.EtcdKeys, &p.Affected} {
 		t.Trim(namesShown)
 	}
 	p.Trimmed = p.Trimmed || p.bytes() < before

@@ -197,12 +197,19 @@ func thrice(from int, caller, message string) string {
 	return klog(from, caller, message) + klog(from+300, caller, message) + klog(from+600, caller, message)
 }
 
+func timedOut(from int, resources ...string) (log string) {
+	for i, resource := range resources {
+		log += klog(from+300*i, "timeout.go:1", `"Post-timeout activity" method="GET" path="/api/v1/`+resource+`"`)
+	}
+	return log
+}
+
 // symptoms each begin 3 s after noon, unless they come after a cause. No cause ends with one.
 var symptoms = map[string]scenario{
 	"slow requests":      {call{start: 3000, took: 700, verb: "create"}.times(3, 10), "slow"},
 	"slow elsewhere":     {call{start: 3000, took: 700, uri: "/version"}.times(3, 10), "slow-outside-storage"},
-	"timeouts":           {thrice(3000, "timeout.go:1", `"Post-timeout activity" method="GET" path="/api/v1/pods"`), "timeouts!"},
-	"late timeouts":      {thrice(15_000, "timeout.go:1", `"Post-timeout activity" method="GET" path="/api/v1/pods"`), "timeouts!"},
+	"timeouts":           {timedOut(3000, "pods", "nodes", "pods"), "timeouts!"},
+	"late timeouts":      {timedOut(15_000, "pods", "nodes", "pods"), "timeouts!"},
 	"errors":             {call{start: 3000, status: 500}.times(3, 100), "server-errors!"},
 	"late errors":        {call{start: 9000, status: 500}.times(3, 100), "server-errors!"},
 	"rejections":         {call{start: 3000, status: 429, user: "batch"}.times(3, 100), "queue batch!"},

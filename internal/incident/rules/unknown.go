@@ -29,7 +29,18 @@ var Timeouts = &incident.Rule{
 	Why:      "Requests timed out, and nothing with a cause ended with them.",
 	Claim:    func(e *event, _ *surroundings) claim { return symptom(e, e.Role == signal.TimeoutLine, "") },
 	Explains: []consequence{{Rule: leaderElection, Margin: incident.ErrorLinger}},
-	Judge:    func(p *incident.Incident) verdict { return conclude(p, verdict{Kind: report.KindTimeouts}) },
+	Judge: func(p *incident.Incident) verdict {
+		v := conclude(p, verdict{Kind: report.KindTimeouts})
+		if MayBeHangUps(p) && v.Severity == report.Critical {
+			v.Severity = report.Warning
+		}
+		return v
+	},
+}
+
+// MayBeHangUps is true where all ask for one thing, and nothing else is amiss. A client that gives up early leaves the same lines.
+func MayBeHangUps(p *incident.Incident) bool {
+	return p.Timeouts >= Several && p.TimedOutURIs.Top().Count == p.Timeouts && p.Likely+p.Statuses.Total()+p.Conditions.Total() == 0
 }
 
 // SlowElsewhere is kept from Slow, so that no outage of etcd takes it in.

@@ -172,6 +172,9 @@ func (w *writer) timeouts() string {
 	if w.p.Timeouts > 0 {
 		requests = display.Plural(w.p.Timeouts, "request")
 	}
+	if rules.MayBeHangUps(w.p) {
+		w.show("All asked for %s, so one client may have hung up early, which leaves the same lines.", w.p.TimedOutURIs.Top().Name)
+	}
 	return "timeouts: " + requests + " timed out, and the log does not say why."
 }
 
