@@ -61,8 +61,11 @@ func WhyUnpaged(uri []byte) string {
 	return ""
 }
 
-// DeprecatedAnnotation and RemovedAnnotation are on the audit event of a request for a deprecated API.
-const DeprecatedAnnotation, RemovedAnnotation = "k8s.io/deprecated", "k8s.io/removed-release"
+// The annotations on the audit event of a request for a deprecated API.
+const (
+	DeprecatedAnnotation = "k8s.io/deprecated"
+	RemovedAnnotation    = "k8s.io/removed-release"
+)
 
 // HostOfWriter returns the host of a journal's or syslog's prefix, HOST PROGRAM[PID], or "".
 func HostOfWriter(writer string) string {

@@ -131,11 +131,12 @@ func (d *Decoder) eventMember(key string) bool {
 		d.host = d.text()
 	case "kubernetes":
 		d.object(func(key string) {
-			if key == "pod_name" {
+			switch {
+			case key == "pod_name":
 				d.pod = d.text()
-			} else if key == "host" && d.node == nil {
+			case key == "host" && d.node == nil:
 				d.node = d.text()
-			} else {
+			default:
 				d.iter.Skip()
 			}
 		})

@@ -33,7 +33,10 @@ type Pipeline struct {
 }
 
 // The types of the records that no line gives.
-const TypeIncident, TypeUsage parser.Type = "incident", "usage"
+const (
+	TypeIncident parser.Type = "incident"
+	TypeUsage    parser.Type = "usage"
+)
 
 // RecordTypes lists every record type.
 var RecordTypes = []parser.Type{

@@ -6,8 +6,8 @@ import (
 )
 
 // lists is a client that keeps four LISTs running for 10 s.
-func lists(from int, user string) string {
-	return call{start: from, took: 400, user: user, agent: "agent/v1", verb: "list", uri: "/api/v1/pods"}.times(100, 100)
+func lists(from int) string {
+	return call{start: from, took: 400, user: "batch", agent: "agent/v1", verb: "list", uri: "/api/v1/pods"}.times(100, 100)
 }
 
 // loop is 20 requests a second for 20 s.
@@ -19,7 +19,7 @@ func loop(c call) string {
 func init() {
 	const pods = "/api/v1/namespaces/shop/pods"
 	loads := map[string]string{
-		ListStorm: lists(0, "batch"), HotLoop: loop(call{verb: "update"}), WatchStorm: loop(call{verb: "watch", uri: pods + "?watch=true"}),
+		ListStorm: lists(0), HotLoop: loop(call{verb: "update"}), WatchStorm: loop(call{verb: "watch", uri: pods + "?watch=true"}),
 		DeniedLoop: loop(call{status: 403}), ObjectFlood: loop(call{verb: "create", uri: pods, status: 201}),
 	}
 	for pattern, log := range loads {

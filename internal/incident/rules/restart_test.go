@@ -14,9 +14,9 @@ func init() {
 	when("a probe that keeps stopping it", "orderly-restart cp!", starts(before), stops(-5000), starts(0), stops(60_000), starts(65_000), stops(120_000), starts(125_000))
 	when("a crash and its restart", "crash cp!", starts(before), klog(-5000, "run.go:1", `"command failed" err="no such file"`), starts(0))
 
-	when("clients list again after a kill", "killed cp", starts(before), starts(0), lists(3000, "batch"))
-	when("and after an orderly restart", "orderly-restart cp?", starts(before), stops(-5000), starts(0), lists(3000, "batch"))
-	when("a storm before a kill is no relist", "killed cp, list_storm batch", starts(before), lists(-12_000, "batch"), starts(0))
+	when("clients list again after a kill", "killed cp", starts(before), starts(0), lists(3000))
+	when("and after an orderly restart", "orderly-restart cp?", starts(before), stops(-5000), starts(0), lists(3000))
+	when("a storm before a kill is no relist", "killed cp, list_storm batch", starts(before), lists(-12_000), starts(0))
 
 	explains("a recovered panic", "recovered-panic!", klog(3000, "runtime.go:1", `"Observed a panic" panic="index out of range"`), "errors")
 }

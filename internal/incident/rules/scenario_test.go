@@ -183,13 +183,14 @@ func (c call) String() string {
 }
 
 // times repeats the call at an interval.
-func (c call) times(n, every int) (log string) {
-	next := c
-	for range n {
-		log += next.String()
-		next.start += every
+func (c call) times(n, every int) string {
+	var log strings.Builder
+	for i := range n {
+		next := c
+		next.start += i * every
+		fmt.Fprint(&log, next)
 	}
-	return log
+	return log.String()
 }
 
 // thrice gives three lines, 300 ms apart.

@@ -21,10 +21,10 @@ func init() {
 	lost := etcd(0, "raft.node: a1 lost leader b2 at term 2", "")
 	when("a planned handover", "storage?", lost, etcd(3, "raft.node: a1 elected leader c3 at term 3", ""))
 	when("a lost leader", "storage", lost, etcd(1500, "raft.node: a1 elected leader c3 at term 3", ""))
-	when("clients list again after an outage", "storage", lost, lists(3000, "batch"))
+	when("clients list again after an outage", "storage", lost, lists(3000))
 	when("their slow answers are its too", "storage", lost,
 		call{start: 3000, took: 900, user: "batch", verb: "list", uri: "/api/v1/pods", split: "response-write=890ms"}.times(40, 250))
-	when("a storm long after a short outage", "list_storm batch, storage", lost, lists(20_000, "batch"))
+	when("a storm long after a short outage", "list_storm batch, storage", lost, lists(20_000))
 
 	var probes string
 	for n := range 20 {
@@ -39,6 +39,6 @@ func init() {
 	defrag := etcd(2000, "finished defragmenting directory", `,"took":"2s"`)
 	when("a defragmentation that holds nobody up", "storage cp etcd?", defrag)
 	when("one that does", "storage cp etcd", defrag, call{took: 2000, split: "etcd=1.9s"}.times(3, 10))
-	when("it ends no watch", "list_storm batch, storage cp etcd?", defrag, lists(3000, "batch"))
+	when("it ends no watch", "list_storm batch, storage cp etcd?", defrag, lists(3000))
 	when("a long compaction that holds nobody up", "", etcd(2000, "finished scheduled compaction", `,"took":"2s"`))
 }

@@ -37,8 +37,8 @@ type writer struct {
 	findings []*finding
 }
 
-func (w *writer) add(kind report.Kind, severity report.Severity, weight float64) *finding {
-	f := &finding{weight: weight, Finding: emptyFinding()}
+func (w *writer) add(kind report.Kind, severity report.Severity) *finding {
+	f := &finding{Finding: emptyFinding()}
 	f.Kind, f.Severity, f.Next = kind, severity, advice[kind]
 	w.findings = append(w.findings, f)
 	return f

@@ -22,7 +22,7 @@ func (w *writer) cutShort(err error) {
 	if err == nil {
 		return
 	}
-	f := w.add(report.KindUnreadable, report.Critical, 0)
+	f := w.add(report.KindUnreadable, report.Critical)
 	f.Title, f.Next = "Some of the input could not be read, and this report lacks it.", advice[report.KindEmpty]
 	if errors.Is(err, cloudlog.ErrSearchFailed) {
 		f.Next = searchAdvice
@@ -36,7 +36,7 @@ func (w *writer) partialSearch(reasons []string) {
 	if len(reasons) == 0 {
 		return
 	}
-	f := w.add(report.KindUnreadable, report.Warning, 0)
+	f := w.add(report.KindUnreadable, report.Warning)
 	f.Title = "A search gave only a part of the log, and this report lacks the rest."
 	f.Next = []string{"Search again, over a shorter time or page by page, and give all the pages."}
 	for _, reason := range reasons {
@@ -48,18 +48,18 @@ func (w *writer) input(unread string, unreadAudit int) {
 	in := &w.report.Input
 	switch {
 	case in.Lines == 0:
-		w.add(report.KindEmpty, report.Critical, 0).Title = "The input is empty."
+		w.add(report.KindEmpty, report.Critical).Title = "The input is empty."
 		return
 	case !in.Readable() && unreadAudit > in.UnreadLines:
-		f := w.add(report.KindUnreadable, report.Critical, 0)
+		f := w.add(report.KindUnreadable, report.Critical)
 		f.Title, f.Next = "This is an audit log in a form that the report does not read.", auditAdvice
 		f.show("It holds %s.", display.Plural(unreadAudit, "audit event"))
 		return
 	case !in.Readable() && in.UnreadLines == 0:
-		w.add(report.KindUnreadable, report.Critical, 0).Title = "The input holds no klog entry."
+		w.add(report.KindUnreadable, report.Critical).Title = "The input holds no klog entry."
 		return
 	case !in.Readable() || 2*in.UnreadLines > in.Lines-unreadAudit:
-		f := w.add(report.KindUnreadable, report.Warning, 0)
+		f := w.add(report.KindUnreadable, report.Warning)
 		f.Title = fmt.Sprintf("%s of %s could not be read as an API server's log.",
 			display.Number(in.UnreadLines), display.Plural(in.Lines-unreadAudit, "line"))
 		f.show("The first: %s", unread)
@@ -69,17 +69,17 @@ func (w *writer) input(unread string, unreadAudit int) {
 		}
 	}
 	if 2*unreadAudit > in.AuditEvents {
-		f := w.add(report.KindUnreadable, report.Warning, 0)
+		f := w.add(report.KindUnreadable, report.Warning)
 		f.Title, f.Next = "The audit log is in a form that the report does not read, so this report lacks its requests.", auditAdvice
 		f.show("Left out: %s.", display.Plural(unreadAudit, "line"))
 	}
 	switch {
 	case in.Records == 0:
-		f := w.add(report.KindEmpty, report.Warning, 0)
+		f := w.add(report.KindEmpty, report.Warning)
 		f.Title, f.Next = "No record is within --since and --until.", windowAdvice
 		f.show("Outside them: %s.", display.Plural(in.OutsideWindow, "record"))
 	case in.TracePieces > rules.Several*in.Traces:
-		f := w.add(report.KindUnreadable, report.Warning, 0)
+		f := w.add(report.KindUnreadable, report.Warning)
 		f.Title, f.Next = "Traces could be read only in pieces, so this report lacks their slow requests.", piecesAdvice
 		f.show("Read: %s. Left out: %s without a name or a total time.", display.Plural(in.Traces, "trace"), display.Plural(in.TracePieces, "piece"))
 	default:
@@ -98,7 +98,7 @@ func (w *writer) fitToProvider(managed bool) {
 
 func (w *writer) restamped() {
 	if slices.ContainsFunc(w.report.Servers, func(s report.Server) bool { log := w.servers.ownLog(s.Name); return log != nil && log.restamped }) {
-		f := w.add(report.KindTimesDiffer, report.Info, 0)
+		f := w.add(report.KindTimesDiffer, report.Info)
 		f.Title = "The records were stamped later than their traces ended, so only the times of traces are the log's own."
 		f.show("Timeouts, failures and starts are shown at their stamps, and cannot be matched to stalls.")
 	}
@@ -119,7 +119,7 @@ func (w *writer) noTraces() {
 	if len(blind) == 0 && len(w.report.Servers) > 0 {
 		return
 	}
-	f := w.add(report.KindNoTraces, report.Info, 0)
+	f := w.add(report.KindNoTraces, report.Info)
 	f.Title, f.Servers = "There are no traces here, so slow requests and their causes cannot be seen.", append(f.Servers, blind...)
 	if len(blind) < len(w.report.Servers) {
 		f.Title = "There are no traces of " + display.SomeOf(blind) + ", so its slow requests and their causes cannot be seen."

@@ -117,7 +117,7 @@ func (w *writer) clocksDiffer(k *skews) {
 	if len(k.ahead) == 0 {
 		return
 	}
-	f := w.add(report.KindTimesDiffer, report.Info, 0)
+	f := w.add(report.KindTimesDiffer, report.Info)
 	f.Title, f.Next = "The clocks of etcd and the API server seem to differ, so etcd's times were corrected.", []string{"Check the time synchronisation on each control-plane node."}
 	for _, log := range slices.SortedFunc(maps.Keys(k.ahead), func(x, y *logRow) int { return cmp.Compare(x.Name, y.Name) }) {
 		f.show("In %s, the same waits end %+.1f s from those of the requests.", log.Name, k.ahead[log].Seconds())

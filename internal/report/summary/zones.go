@@ -46,7 +46,7 @@ func (w *writer) wrongZone(offset time.Duration) {
 	if offset == 0 {
 		return
 	}
-	f := w.add(report.KindTimesDiffer, report.Warning, 0)
+	f := w.add(report.KindTimesDiffer, report.Warning)
 	f.Title = "The API server's log and its audit log are in different zones, so their requests and incidents count twice."
 	f.show("The same request ends %s later in the server's own log.", offset)
 	f.Next = []string{"Give the zone of the server's host with --timezone."}
