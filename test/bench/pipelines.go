@@ -103,7 +103,7 @@ var groups = []group{
 		{name: "audit", title: "filter, all fields", args: filter, gives: latencies},
 		{name: "audit-compact", title: "filter, `record_fields: compact`", args: with(filter, "record_fields=compact"), gives: latencies},
 	}},
-	{name: "usage", title: "The audit log, for its slow requests, incidents and usage", mixes: []load.Mix{load.Quick}, lingers: true, floor: "tail", unit: "json", pipelines: []pipeline{
+	{name: "usage", title: "The audit log, for its slow requests, incidents and usage", mixes: []load.Mix{load.Quick}, scale: 4, lingers: true, floor: "tail", unit: "json", pipelines: []pipeline{
 		{name: "tail", title: "tail alone", args: tail, gives: lines},
 		{name: "json", title: "tail with the JSON parser", args: []string{"-c", "json.yaml"}, gives: lines},
 		{name: "live", title: "filter, `min_latency`, `incidents`, `usage_interval`", args: with(slowAudit, "incidents=on", "usage_interval=1m"), gives: troubled, live: true},
