@@ -182,6 +182,13 @@ type disturbances struct {
 	starting          bool
 	rotated, reloaded time.Duration
 	last              time.Duration // of a rotation, or of the end of a reload
+	written           int           // lines, at that time
+}
+
+// caughtUp reports whether each lane has had as many lines as were written at the last disturbance.
+// On a busy machine tail may lag by more than the gap, and a reload loses what it has not read of a rotated file.
+func (s *soak) caughtUp(d *disturbances) bool {
+	return !slices.ContainsFunc(s.writer.ledgers, func(l *ledger) bool { return l.balance().missing > s.writer.written-d.written })
 }
 
 func (s *soak) disturb(d *disturbances) error {
@@ -189,16 +196,16 @@ func (s *soak) disturb(d *disturbances) error {
 		if d.starting = !s.running(); d.starting && s.elapsed-d.reloaded > time.Minute {
 			return s.process.Explain(errors.New("fluent-bit has been starting for a minute"))
 		}
-		d.last = s.elapsed
+		d.last, d.written = s.elapsed, s.writer.written
 	}
 	switch {
-	case s.elapsed-d.last < s.gap:
+	case s.elapsed-d.last < s.gap, s.gap > 0 && !s.caughtUp(d):
 	case s.elapsed-d.reloaded >= s.reloadEvery && !d.starting:
 		d.reloaded, d.starting = s.elapsed, true
 		s.reloads++
 		return s.process.Reload()
 	case s.elapsed-d.rotated >= s.rotateEvery:
-		d.rotated, d.last = s.elapsed, s.elapsed
+		d.rotated, d.last, d.written = s.elapsed, s.elapsed, s.writer.written
 		return s.writer.rotate()
 	}
 	return nil
