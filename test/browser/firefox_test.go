@@ -79,7 +79,7 @@ func startFirefox(t *testing.T) *bidi {
 		return json.Unmarshal(content, &server) == nil
 	})
 	ctx := untilHang(context.Background(), t)
-	conn, _, err := websocket.Dial(ctx, fmt.Sprintf("ws://127.0.0.1:%d/session", server.Port), nil) //nolint:bodyclose // Dial closes it
+	conn, _, err := websocket.Dial(ctx, fmt.Sprintf("ws://127.0.0.1:%d/session", server.Port), nil)
 	must(err)
 	conn.SetReadLimit(-1)
 	f := firefoxTab{bidi: &bidi{conn: conn}, ctx: ctx}
