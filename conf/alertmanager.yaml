@@ -9,7 +9,7 @@ route:
     # Each API server that sees an incident has an alert of its own.
     - matchers: ['alertname = APIServerIncident']
       group_by: [cluster, kind, cause, subject]
-      group_wait: 20s # a scrape of every node; an alert that ends sooner is never sent
+      group_wait: 20s # long enough for a scrape of every node
       group_interval: 5m
     # With incidents: on, APIServerIncident says the same and names the cause. An inhibition
     # would not do: these count over five minutes, and so fire on after the incident.

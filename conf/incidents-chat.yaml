@@ -5,6 +5,7 @@
 #
 # The samples are old, so they are printed and send nothing. To add this to your own
 # config, copy the last two filters and the http output. No other output may match chat.
+# With nest_under, put its key before record_type, incident and message.
 service:
   flush: 1
   scheduler.cap: 30 # the longest wait between retries, in seconds

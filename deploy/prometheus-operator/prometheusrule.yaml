@@ -9,7 +9,8 @@ spec:
     - name: klogstitch-incidents
       interval: 15s
       rules:
-        # The severity is the gauge's. The wait lets the cause settle, and a short stall pass.
+        # The severity is the gauge's. The wait lets the cause settle. It does not filter
+        # short troubles: an incident stays open for over a minute after its last sign.
         - alert: APIServerIncident
           expr: max without (plugin, name) (klogstitch_incident{severity!="info"})
           for: 15s

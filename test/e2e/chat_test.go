@@ -54,10 +54,8 @@ func TestChatHearsOfNewIncidentsAlone(t *testing.T) {
 
 	const name, asText = "<!channel> \\\"é&```", `&lt;!channel&gt; "é&amp;'''`
 	r.write("audit.log", strings.ReplaceAll(replay.Flood(t, time.Now()), `"`+replay.Flooder+`"`, `"`+name+`"`))
-	project.Eventually(t, "the incident to close", 2*fluentbit.Patience, func() bool {
-		return slices.ContainsFunc(messages(), func(text string) bool { return strings.Contains(text, "[closed") })
-	})
-	r.Stop()
+	project.Eventually(t, "a message", fluentbit.Patience, func() bool { return len(messages()) > 0 })
+	r.Stop() // which closes the incident
 
 	got := messages()
 	const trouble = ", critical] prod/cp-1: full queue for " + asText + ": 12 requests got 429"

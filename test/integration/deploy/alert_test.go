@@ -77,7 +77,7 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 		})
 	}
 	project.Eventually(t, "a notification", fluentbit.Patience, func() bool { return len(firing) > 0 })
-	project.Eventually(t, "the incident to close", fluentbit.Patience, func() bool { return prom.value(t, "klogstitch_incident") == 0 })
+	time.Sleep(6 * time.Second) // three group intervals, in which any change would be sent
 	if prom.value(t, `ALERTS{alertname="APIServerRequestsRejected", cluster="prod"}`) != 2 {
 		t.Error("the older alert does not fire, so nothing shows that it goes to nobody")
 	}
@@ -87,6 +87,17 @@ alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 	if len(firing) > 0 || len(n.Alerts) != 2 || slices.ContainsFunc(n.Alerts, func(a alert) bool { return a.Labels["severity"] != "critical" || !strings.HasPrefix(a.text(), want) }) {
 		t.Errorf("got %v and %d more notifications\nwant one with two critical alerts: %s", n, len(firing), want)
 	}
+}
+
+// conf/alerts_test.yaml goes on from this series to the page.
+func TestCorruptEtcdIsCriticalFromItsFirstLine(t *testing.T) {
+	fluentbit.Binary(t)
+	node, now := t.TempDir(), time.Now().UTC()
+	containerLog{filepath.Join(node, "var/log/pods/kube-system_kube-apiserver-"+nodeName+podUID, "kube-apiserver/0.log"), &now}.write(t,
+		now.Format("E0102 15:04:05.000000")+` 1 status.go:71] apiserver received an error that is not an metav1.Status: `+
+			`rpctypes.EtcdError{code:0xf, desc:"etcdserver: corrupt cluster"}: etcdserver: corrupt cluster`+"\n")
+	startPod(t, kustomize(t, project.Path("deploy", "base")), node, "").
+		waitFor(t, "metrics", "/metrics", `klogstitch_incident\{cause="storage",condition="etcd_corrupt",.*node="node1",.*severity="critical".*\} 1\n`)
 }
 
 // liveQueries returns the dashboard's queries for incidents and clients, which only a current log fills.
