@@ -82,6 +82,7 @@ var senders = map[string]func(t *testing.T, port string, done func() bool) (int,
 	},
 	"plugin": func(t *testing.T, port string, done func() bool) (int, string) {
 		process := runConfig(t, "output-otlp", "4318", port, "testdata/samples/*.log", numberedLog(t),
+			"incidents: on", "incidents: off", // an incident quotes a trace, which the ledger would take for a copy
 			"scheduler.cap: 30", "scheduler.base: 1\n  scheduler.cap: 2",
 			"      retry_limit:", "      max_batch_bytes: "+batchBytes+"\n      retry_limit:")
 		project.Eventually(t, "both signals of every trace", fluentbit.Patience, done)
