@@ -27,13 +27,18 @@ type Hub struct {
 	nodes     map[place]*node
 	meters    map[meterKey]*meter
 	outbox    []Record
-	dropped   int
 }
 
 // Record is one that an instance is to emit.
 type Record struct {
 	derived.Record
 	Route Route
+}
+
+// Logger writes to the host's log.
+type Logger interface {
+	Warn(message string)
+	Error(message string)
 }
 
 // Shared is the Hub of a plugin.
@@ -45,7 +50,7 @@ type Instance struct {
 	name     string
 	config   *options.Pipeline
 	recorder *metrics.Recorder
-	logError func(string)
+	log      Logger
 	redactor *redact.Redactor
 
 	streams  map[uint64]*stream
@@ -53,13 +58,13 @@ type Instance struct {
 }
 
 // Join returns nil unless config asks for incidents or usage.
-func (h *Hub) Join(name string, config *options.Pipeline, recorder *metrics.Recorder, logError func(string)) *Instance {
+func (h *Hub) Join(name string, config *options.Pipeline, recorder *metrics.Recorder, log Logger) *Instance {
 	if !config.Incidents && config.UsageInterval == 0 {
 		return nil
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	in := &Instance{hub: h, name: name, config: config, recorder: recorder, logError: logError, redactor: redact.New(config.Redact)}
+	in := &Instance{hub: h, name: name, config: config, recorder: recorder, log: log, redactor: redact.New(config.Redact)}
 	if h.nodes == nil {
 		h.nodes, h.meters = map[place]*node{}, map[meterKey]*meter{}
 	}
@@ -92,7 +97,7 @@ func (in *Instance) Observe(r *parser.Record, tag []byte, keys []event.Member, n
 func (in *Instance) unlock() {
 	defer in.hub.mu.Unlock()
 	if cause := recover(); cause != nil {
-		in.logError(fmt.Sprintf("a bug in klogstitch, please report it; the open incidents are forgotten: %v\n%s", cause, debug.Stack()))
+		in.log.Error(fmt.Sprintf("a bug in klogstitch, please report it; the open incidents are forgotten: %v\n%s", cause, debug.Stack()))
 		clear(in.hub.nodes)
 		for _, other := range in.hub.instances {
 			other.streams = nil
@@ -128,21 +133,22 @@ func (in *Instance) Due(now time.Time, final bool) (due []Record) {
 		}
 		return emitter == in
 	})
-	if h.dropped > 0 {
-		in.logError(fmt.Sprintf("%d incident or usage records were dropped: too many waited to be emitted", h.dropped))
-		h.dropped = 0
-	}
 	return due
 }
 
-func (h *Hub) post(r Record) {
-	const maxWaiting = 8192 // several minutes of usage, between two ticks
-	if len(h.outbox) == maxWaiting {
-		h.dropped++
-		return
+// Full reports whether Due should be called at once. An old log gives hours of records
+// between two ticks of the timer, which a busy host also delays.
+func (in *Instance) Full() bool {
+	const many = 1024
+	if in == nil {
+		return false
 	}
-	h.outbox = append(h.outbox, r)
+	in.hub.mu.Lock()
+	defer in.unlock()
+	return len(in.hub.outbox) >= many
 }
+
+func (h *Hub) post(r Record) { h.outbox = append(h.outbox, r) }
 
 // emitterOf prefers the instance that saw r's log, or that took its name in a reload.
 func (h *Hub) emitterOf(r *Record) *Instance {

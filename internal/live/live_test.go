@@ -176,6 +176,28 @@ func TestAnAuditLogThatIsNotOnTime(t *testing.T) {
 	})
 }
 
+func TestAKlogInAnotherZone(t *testing.T) {
+	for _, offset := range []time.Duration{-5 * time.Hour, 90 * time.Minute} {
+		run(t, offset.String(), func(h *host) {
+			in := h.start("a", on)
+			in.errors = new([]string)
+			var klog []line
+			for second := range 60 {
+				at, message := noon.Add(time.Duration(second)*time.Second), "all is well"
+				if second > 50 {
+					message = `"Post-timeout activity" method="GET" path="/api/v1/pods"`
+				}
+				klog = append(klog, line{at: at, to: in, tag: "apiserver", text: at.Add(offset).Format("E0102 15:04:05.000000 1 timeout.go:1] ") + message})
+			}
+			h.play(klog, requests{from: 10 * time.Second, count: 5, every: time.Millisecond, status: 429}.to(in), steady.to(in))
+			h.wantStory("1 open queue jane, 2 open timeouts")
+			if p := h.emitted[1].Incident; p.Start.Sub(noon).Abs() > time.Minute || len(*in.errors) != 1 {
+				h.t.Errorf("got %v, and the warnings %q", p.Start, *in.errors)
+			}
+		})
+	}
+}
+
 func TestAFaultInARuleCostsNoLine(t *testing.T) {
 	all := rules.All
 	defer func() { rules.All = all }()
@@ -201,6 +223,17 @@ func TestUsageRecords(t *testing.T) {
 		h.play(steady.to(h.start("a", "usage_interval 20s", "min_latency 1s")))
 		if h.wait(5 * time.Second); !slices.Equal(sums(h), []int{200, 200, 200}) {
 			h.t.Errorf("got %v", sums(h))
+		}
+	})
+	run(t, "do not pile up while an old log is read", func(h *host) {
+		old := requests{count: 9000, every: time.Minute}.to(h.start("a", "usage_interval 1m"))
+		for i := range old {
+			old[i].at = noon.AddDate(0, 1, 0)
+		}
+		h.play(old)
+		early := len(h.emitted)
+		if h.end(true); early < 8000 || len(h.emitted) != 9000 {
+			h.t.Errorf("%d records, and %d before the first tick", len(h.emitted), early)
 		}
 	})
 	run(t, "outlive a reload, and are flushed at a stop", func(h *host) {

@@ -39,6 +39,7 @@ type node struct {
 	route     Route
 	clock     clock
 	life      signal.Life
+	auditLag  time.Duration // of its latest event, behind the wall clock
 	nextStep  time.Time
 	paged     map[uint64]bool // the open incidents that have been current
 	forgotten bool
@@ -159,7 +160,7 @@ func (n *node) tick(now time.Time, final bool) bool {
 func (n *node) appendGauges(gauges []metrics.Gauge, now time.Time) []metrics.Gauge {
 	paged := map[uint64]bool{}
 	for u, lastSign := range n.engine.Open() {
-		paged[u.ID] = n.paged[u.ID] || now.Sub(lastSign) < current
+		paged[u.ID] = n.paged[u.ID] || now.Sub(lastSign).Abs() < current
 		if paged[u.ID] {
 			v := &u.Incident.Verdict
 			gauges = append(gauges, metrics.Gauge{Kind: metrics.Incident, Value: 1, Labels: []string{

@@ -78,7 +78,7 @@ func (in *instance) Record(r *parser.Record, o *pipeline.Origin) {
 
 func (*instance) Pass(*event.Event)       {}
 func (*instance) Claim(*event.Event) bool { return false }
-func (in *instance) Warn(message string)  { in.host.t.Error(message) }
+func (in *instance) Warn(message string)  { in.Error(message) }
 
 func (in *instance) Error(message string) {
 	if in.errors == nil {

@@ -40,6 +40,7 @@ type stream struct {
 	sidecar   bool   // of an API server, and so may print its audit log
 
 	last    time.Time // of its latest record
+	zone    zone
 	node    *node
 	meter   *meter
 	signals []*signal.Signal
@@ -129,6 +130,7 @@ func (s *stream) detect(r *parser.Record, now time.Time) {
 	if s.node == nil {
 		return
 	}
+	r = s.inTrueZone(r, source, now)
 	s.signals = signal.AppendWithoutSteps(s.signals[:0], r, source, s.last)
 	if len(s.signals) > 0 && h.redactor != nil {
 		s.signals = signal.AppendWithoutSteps(s.signals[:0], h.redactor.Record(r, nil), source, s.last)

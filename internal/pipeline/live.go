@@ -12,7 +12,7 @@ import (
 // JoinHub shows the hub each record from now on, if the options ask for that.
 // A Pipeline that reads a chunk for the second time must not join.
 func (p *Pipeline) JoinHub(hub *live.Hub, name string) {
-	p.live = hub.Join(name, p.config, p.recorder, p.log.Error)
+	p.live = hub.Join(name, p.config, p.recorder, p.log)
 }
 
 // LeaveHub undoes JoinHub.

@@ -30,10 +30,7 @@ type Consumer interface {
 }
 
 // Logger writes to the host's log.
-type Logger interface {
-	Warn(message string)
-	Error(message string)
-}
+type Logger = live.Logger
 
 // Chunk is events as Fluent Bit hands them over.
 type Chunk struct {
@@ -91,9 +88,15 @@ func (p *Pipeline) Process(chunk Chunk, now time.Time) (unread []byte) {
 	p.enterGroup(nil)
 	for events, done := chunk.Events, false; ; {
 		if events, done = p.processUntilPanic(&chunk, events, now); done {
-			return events
+			unread = events
+			break
 		}
 	}
+	p.leaveChunk()
+	if p.live.Full() {
+		p.Tick(p.wall, false)
+	}
+	return unread
 }
 
 // leaveChunk forgets the current event, whose memory is the host's.
