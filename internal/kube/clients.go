@@ -23,12 +23,18 @@ func UserClass(username []byte) []byte {
 	return username
 }
 
+// IsPersonal is false of the users that say nothing of who runs a program.
+func IsPersonal(username []byte) bool {
+	return len(username) > 0 && string(username) != "system:anonymous" && string(UserClass(username)) != AnyNode
+}
+
 // IsDenial is true of the statuses for a client without credentials or without permission.
 func IsDenial(status int) bool { return status == StatusUnauthorized || status == StatusForbidden }
 
 // builtIn are Kubernetes' own programs, with the start of their users' names.
 var builtIn = map[string][]string{
 	"kubelet":                 {"system:node:"},
+	"kube-proxy":              {"system:kube-proxy", "system:serviceaccount:kube-system:kube-proxy"},
 	"kube-apiserver":          {"system:apiserver"},
 	"kube-scheduler":          {"system:kube-scheduler"},
 	"kube-controller-manager": {"system:kube-controller-manager", "system:serviceaccount:kube-system:"},
@@ -39,8 +45,19 @@ var builtIn = map[string][]string{
 // send the kubelet's name, so the user must fit too, unless it is redacted.
 func IsBuiltIn(username, program []byte) bool {
 	return slices.ContainsFunc(builtIn[string(program)], func(user string) bool {
-		return scan.HasPrefix(username, user) || scan.HasPrefix(username, "redacted-")
+		return scan.HasPrefix(username, user) || scan.HasPrefix(username, "redacted-") || IsProvidersUser(username)
 	})
+}
+
+// HasParameter reports whether a URI's query gives name a value.
+func HasParameter(uri []byte, name string) bool {
+	_, query := scan.Cut(uri, '?')
+	for pair := range bytes.SplitSeq(query, []byte("&")) {
+		if key, value := scan.Cut(pair, '='); string(key) == name && len(value) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // WhyUnpaged returns "" for a LIST that the server answers in pages.

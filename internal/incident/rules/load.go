@@ -6,7 +6,7 @@
 package rules
 
 import (
-	"cmp"
+	"math"
 	"time"
 
 	"klogstitch.example/klogstitch/internal/incident"
@@ -30,15 +30,17 @@ const loopLength = 10 * time.Second
 
 var patterns = []*pattern{
 	{
-		name: ListStorm, why: "One program's LISTs keep the server busy, and take more of its time than all requests but LISTs.",
+		name: ListStorm, why: "One client's LISTs keep the server busy, and not because all requests are slow.",
 		// In seconds of the server's time. An informer's start takes a few, and does not recur.
-		rate: 0.5, burst: 10, length: 5 * time.Second, of: program, mustDominate: true,
+		rate: 0.5, burst: 10, length: 5 * time.Second, of: client, mustRepeat: true, mustDominate: true, sumsPrograms: true,
 		cost: func(r *parser.Record) float64 {
-			// The least is what any request costs. The most keeps a few that hung from counting as many.
-			const least, most = 0.02, 1
-			return costIf(string(r.Request.Verb) == "LIST" && !kube.IsDenial(r.Request.Status), min(max(r.Latency.Value.Seconds(), least), most))
+			const least = 0.02 // what any request costs
+			return costIf(string(r.Request.Verb) == "LIST" && !kube.IsDenial(r.Request.Status), max(r.Latency.Value.Seconds(), least))
 		},
-		explains: []consequence{{Margin: catchUp, If: mayBeLoad}},
+		explains: []consequence{
+			{Rule: ListStorm, Margin: incident.ErrorLinger, If: func(other, p *incident.Incident) bool { return other.Load.Client == p.Load.Client }},
+			{Margin: catchUp, If: mayBeLoad},
+		},
 	},
 	{
 		name: HotLoop, why: "One object is written again and again, faster than any heartbeat.",
@@ -47,6 +49,7 @@ var patterns = []*pattern{
 		cost: func(r *parser.Record) float64 {
 			q := &r.Request
 			isUpdate := string(q.Verb) == "PUT" || string(q.Verb) == "PATCH"
+			isUpdate = isUpdate && !kube.HasParameter(q.URI, "dryRun")
 			return costIf(isUpdate && len(q.ObjectName) > 0 && (q.Status < kube.StatusBadRequest || q.Status == kube.StatusConflict), 1)
 		},
 		explains: []consequence{{Rule: HotLoop, Margin: incident.ErrorLinger, If: func(other, p *incident.Incident) bool {
@@ -56,7 +59,7 @@ var patterns = []*pattern{
 	{
 		name: WatchStorm, why: "A client ends its watches at once, and each new one costs the server a cache's contents.",
 		// An informer keeps a watch for 5 to 10 minutes, and backs off to 30 s when it fails.
-		rate: 1, burst: 100, length: loopLength, of: client,
+		rate: 1, burst: 100, length: loopLength, of: client, mustRepeat: true,
 		cost: func(r *parser.Record) float64 {
 			return costIf(string(r.Request.Verb) == "WATCH" && r.Request.Status < kube.StatusBadRequest && r.Latency.Value < loopLength, 1)
 		},
@@ -68,21 +71,31 @@ var patterns = []*pattern{
 		cost: func(r *parser.Record) float64 { return costIf(kube.IsDenial(r.Request.Status), 1) },
 	},
 	{
-		name: ObjectFlood, why: "A client keeps creating objects of one kind, and does not delete them.",
+		name: ObjectFlood, why: "A client keeps creating objects of one kind, and nobody deletes them.",
 		// Two a second are a million in a week, at which etcd is full. A batch of jobs is a few hundred.
 		rate: 2, burst: 200, length: loopLength, of: clientAndResource,
-		cost: func(r *parser.Record) float64 {
-			// Who names its objects is mostly working off a list, as an install or a restore does.
-			const named = 0.25
-			q := &r.Request
-			// Events expire, and the others are not stored.
-			if q.Status >= kube.StatusBadRequest || len(q.Subresource) > 0 || string(q.Resource) == "events" || !signal.NeedsEtcd(r) {
-				return 0
-			}
-			created := costIf(string(q.Verb) == "POST", cmp.Or(costIf(len(q.ObjectName) > 0, named), 1))
-			return created - costIf(string(q.Verb) == "DELETE", 1)
-		},
+		cost: objectsAdded,
 	},
+}
+
+func objectsAdded(r *parser.Record) float64 {
+	// Who names its objects is mostly working off a list, as an install or a restore does.
+	const named = 0.25
+	q := &r.Request
+	creates, deletes := string(q.Verb) == "POST", string(q.Verb) == "DELETE"
+	switch {
+	case !creates && !deletes, q.Status >= kube.StatusBadRequest, len(q.Subresource) > 0:
+		return 0
+	case string(q.Resource) == "events", !signal.NeedsEtcd(r), kube.HasParameter(q.URI, "dryRun"): // they expire, or are not stored
+		return 0
+	case deletes && len(q.ObjectName) == 0: // a whole collection, of a size that the log does not give
+		return math.Inf(-1)
+	case deletes:
+		return -1
+	case len(q.ObjectName) > 0:
+		return named
+	}
+	return 1
 }
 
 func costIf(holds bool, cost float64) float64 {
@@ -101,7 +114,7 @@ func loadRules() (rules []*incident.Rule) {
 				if e.Role != signal.Load || e.Class != p.name {
 					return claim{}
 				}
-				if p.of == program || !isPersonal(e.Username) {
+				if e.Is(signal.ManyUsers) {
 					return claim{Strength: incident.Stated, Subject: e.Client}
 				}
 				return claim{Strength: incident.Stated, Subject: e.Username}
@@ -113,23 +126,31 @@ func loadRules() (rules []*incident.Rule) {
 	return rules
 }
 
-// isPersonal is false of the users that say nothing of who runs a program.
-func isPersonal(user string) bool {
-	return user != "" && user != "system:anonymous" && string(kube.UserClass([]byte(user))) != kube.AnyNode
-}
-
 // IsCulprit reports whether a user's requests are the load itself.
 func IsCulprit(p *incident.Incident, user string) bool {
-	return p.Loaders.Count(user) > 0 || !isPersonal(user) && !isPersonal(p.Load.Username)
+	return p.Loaders.Count(user) > 0 || Hurt(p) == 0 || !kube.IsPersonal([]byte(user)) && p.Loaders.Total() == 0
 }
 
 // Hurt is how many of the slow or failed requests were not the culprit's.
-func Hurt(p *incident.Incident) int { return p.Clients.Total() - p.Clients.Count(p.Load.Client) }
+func Hurt(p *incident.Incident) int {
+	return max(p.Clients.Total()-ownRequests(p, p), 0)
+}
+
+// ownRequests is how many of p's requests are those of a load's program, or of its users.
+func ownRequests(p, load *incident.Incident) (own int) {
+	for _, user := range load.Loaders.All() {
+		own += p.Users.Count(user.Name)
+	}
+	return max(own, p.Clients.Count(load.Load.Client))
+}
 
 func judgeLoad(p *incident.Incident) verdict {
 	v := verdict{Kind: report.KindClientLoad, Pattern: p.Rule.Name, Severity: report.Warning, Subject: p.Load.Client}
 	user := p.Loaders.Top()
-	if isPersonal(user.Name) && (p.Rule.Name != ListStorm || 5*user.Count >= 4*p.Load.Requests) { // as in NearlyAll
+	if first := p.Loaders.Count(p.Load.Username); 2*first > user.Count { // or writers that fight would take turns
+		user = report.Count{Name: p.Load.Username, Count: first}
+	}
+	if user.Name != "" && (p.Rule.Name != ListStorm || 5*user.Count >= 4*p.Load.Requests) { // as in NearlyAll
 		v.Subject = user.Name
 	}
 	v = conclude(p, v)
@@ -140,7 +161,7 @@ func judgeLoad(p *incident.Incident) verdict {
 }
 
 func isOwnQueue(queue, load *incident.Incident) bool {
-	return load.Loaders.Count(NearlyAll(&queue.Users)) > 0
+	return load.Loaders.Count(NearlyAll(&queue.Users)) > 0 || load.Loaders.Total() == 0 && NearlyAll(&queue.Clients) == load.Load.Client
 }
 
 // mayBeLoad is true of all that a server without spare CPU shows, unless it has a cause of its own.
@@ -155,7 +176,7 @@ func mayBeLoad(p, storm *incident.Incident) bool {
 	if frozen || p.Rule.Name == serverErrors || p.Condition != "" || p.WebhookFailures.Total() > 0 || hasOwnTrouble(p) {
 		return false
 	}
-	isOwn := 2*p.Clients.Count(storm.Load.Client) >= p.Clients.Total() && p.Requests > 0
+	isOwn := 2*ownRequests(p, storm) >= p.Clients.Total() && p.Requests > 0
 	return isOwn || p.Period.Start.Sub(storm.Period.Start) < incident.LongLinger
 }
 
@@ -171,5 +192,5 @@ func relists(backoff func(cause *incident.Incident) time.Duration) consequence {
 
 // slowRelists follow once the relists are the cause's.
 var slowRelists = consequence{Margin: incident.LongestRequest, If: func(p, cause *incident.Incident) bool {
-	return cause.Load.Requests > 0 && 2*p.Clients.Count(cause.Load.Client) > p.Clients.Total()
+	return cause.Load.Requests > 0 && 2*ownRequests(p, cause) > p.Clients.Total()
 }}

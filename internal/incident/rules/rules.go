@@ -69,13 +69,13 @@ func conclude(p *incident.Incident, v verdict) verdict {
 	// A slow reader holds up only itself.
 	waitedLong := max(p.MaxWait, p.Longest) >= CriticalWait && v.Cause != report.Response
 	onlyLikely := signs+p.TimeoutLines+p.Standstills+p.Restarts+p.Load.Requests == 0 // their cause was another's consequence
-	ownRequests := p.Clients.Total() > 0 && p.Clients.Count(kube.LoopbackClient) == p.Clients.Total()
+	onlyLoopback := p.Clients.Total() > 0 && p.Clients.Count(kube.LoopbackClient) == p.Clients.Total()
 	switch {
 	case v.Usual || onlyLikely:
 		v.Usual, v.Severity = true, report.Info
 	case v.Severity == report.Critical, waitedLong, refused(p) >= Several && p.Episodes <= 1:
 		v.Severity = report.Critical
-	case ownRequests && p.Restarts == 0 && isFillingCaches(p):
+	case onlyLoopback && p.Restarts == 0 && isFillingCaches(p):
 		v.Starting, v.Severity = true, report.Info
 	case v.Severity == report.Warning, signs >= Several, p.IsStall() && p.Episodes == 0:
 		v.Severity = report.Warning

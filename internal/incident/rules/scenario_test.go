@@ -184,13 +184,11 @@ func (c call) String() string {
 
 // times repeats the call at an interval.
 func (c call) times(n, every int) string {
-	var log strings.Builder
-	for i := range n {
+	return each(n, func(i int) call {
 		next := c
 		next.start += i * every
-		fmt.Fprint(&log, next)
-	}
-	return log.String()
+		return next
+	})
 }
 
 // thrice gives three lines, 300 ms apart.

@@ -69,7 +69,7 @@ func (w *writer) leaveOutCulprit() {
 	case p.Condition == kube.RequestTooLarge:
 		victims.Clients, victims.Users = victims.Clients[:0], victims.Users[:0]
 	case p.Rule.Cause == report.ClientItself:
-		victims.Clients = slices.DeleteFunc(victims.Clients, func(c report.Count) bool { return c.Name == p.Load.Client })
+		victims.Clients = slices.DeleteFunc(victims.Clients, func(c report.Count) bool { return c.Name == p.Load.Client || rules.Hurt(p) == 0 })
 		victims.Users = slices.DeleteFunc(victims.Users, func(c report.Count) bool { return rules.IsCulprit(p, c.Name) })
 		if rules.Hurt(p) == 0 {
 			victims.Resources = victims.Resources[:0]
