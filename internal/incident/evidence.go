@@ -49,8 +49,9 @@ type Evidence struct {
 	Troubled                  top.Tally // whom each trouble of etcd concerns: see TroubleKey
 	Restarts, Crashes, Panics int
 
-	Load    report.Load // its example is of the first
-	Loaders top.Tally   // its users
+	Load     report.Load // its example is of the first
+	Loaders  top.Tally   // its users
+	Needless int         // of its requests
 
 	// The first of each.
 	RequestError, LineError, Fatal, WebhookType, Service string
@@ -82,6 +83,7 @@ func (v *Evidence) add(e *Event) {
 		v.addLoad(report.Load{
 			Period: e.Period, Requests: e.Items, Username: e.Username, Client: e.Client, Verb: e.Verb, Resource: e.Resource, Object: e.Object, URI: e.URI,
 		})
+		v.Needless += e.Items * count(e.Is(signal.Needless))
 		if !e.Is(signal.ManyUsers) {
 			v.Loaders.Add(e.Username, e.Items)
 		}
@@ -231,11 +233,11 @@ func (v *Evidence) tallies() [19]*top.Tally {
 	}
 }
 
-func (v *Evidence) counters() [23]*int {
+func (v *Evidence) counters() [24]*int {
 	r := &v.Records
 	return [...]*int{
 		&v.Likely, &v.OutsideStorage, &v.Timeouts, &v.TimeoutLines, &v.FailedOpen, &v.FailedClosed, &v.Standstills, &v.SlowSyncs,
-		&v.etcdErrors[0], &v.etcdErrors[1], &v.etcdErrors[2], &v.ServerRan, &v.Restarts, &v.Crashes, &v.Panics,
+		&v.etcdErrors[0], &v.etcdErrors[1], &v.etcdErrors[2], &v.ServerRan, &v.Restarts, &v.Crashes, &v.Panics, &v.Needless,
 		&r.Traces, &r.RequestLines, &r.AuditEvents, &r.ServerLines, &r.EtcdLines, &r.OtherLines, &r.SilentAudit, &r.SilentLines,
 	}
 }

@@ -39,11 +39,19 @@ func (l lifecycle) lastStart(until time.Time) time.Time {
 }
 
 // FollowsStop reports whether the last that is known of e's server before it is a shutdown.
-func (l lifecycle) FollowsStop(e *Event) bool {
+func (l lifecycle) FollowsStop(e *Event) bool { return l.lastBefore(e).stop }
+
+// IsStopping is FollowsStop, for as long as a server waits for its requests to end.
+func (l lifecycle) IsStopping(e *Event) bool {
+	m := l.lastBefore(e)
+	return m.stop && e.End.Sub(m.at) < LongestRequest
+}
+
+func (l lifecycle) lastBefore(e *Event) mark {
 	for _, m := range slices.Backward(l.until(e.End.Add(-time.Nanosecond))) {
 		if m.server == e.Server {
-			return m.stop
+			return m
 		}
 	}
-	return false
+	return mark{}
 }

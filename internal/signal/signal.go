@@ -71,6 +71,7 @@ const (
 	Restart      // the same server logged before this start
 	Unconfirmed  // a standstill that lost lines would feign
 	ManyUsers    // a Load of others besides its user
+	Needless     // a Load of requests that had been answered already
 	Stored       // from an incident record, and no log
 
 	AnyRecord = HasTrace | HasAuditEvent | HasRequestLine

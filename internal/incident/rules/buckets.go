@@ -60,6 +60,7 @@ type buckets struct {
 	*pattern
 	slots   []bucket
 	repeats repeats
+	latest  asked
 	others  othersTime
 	found   []*signal.Signal
 }
@@ -77,6 +78,7 @@ type bucket struct {
 	report.Period
 	since    time.Time // the end of its first request, or of the last one that was emitted
 	requests int
+	needless int // of those
 	cost     float64
 	busy     time.Duration    // the time of its requests
 	others   othersTime       // at the start
@@ -105,7 +107,10 @@ func (w *buckets) See(r *parser.Record, period report.Period, _ []*signal.Signal
 		return
 	}
 	if w.mustRepeat {
-		cost *= w.repeats.weigh(q, period.End)
+		w.latest = w.repeats.note(q, period.End)
+	}
+	if w.mustRepeat && !w.latest.again {
+		cost *= firstWeight
 	}
 	isPersonal := kube.IsPersonal(q.Username)
 	isLoud := w.pour(w.of(q), r, period, cost, !isPersonal)
@@ -138,12 +143,15 @@ func (w *buckets) pour(key uint64, r *parser.Record, period report.Period, cost 
 		w.emit(b)
 	}
 	if isNew || b.level == 0 {
-		*b = bucket{key: key, resource: resource(&r.Request), last: period.Start, since: period.End, others: w.others}
+		*b = bucket{key: key, resource: resource(&r.Request), last: period.End, since: period.End, others: w.others}
 	}
 	b.level = min(b.level+cost-w.rate*max(period.End.Sub(b.last).Seconds(), 0), 2*w.burst)
 	b.last = period.End
 	b.Widen(period)
 	b.requests++
+	if w.latest.needless {
+		b.needless++
+	}
 	b.cost += cost
 	b.busy += r.Latency.Value - r.Request.QueueLatency.Value
 	loud = b.level > w.burst/4 || b.overflowed
@@ -194,6 +202,7 @@ func (w *buckets) emit(b *bucket) {
 		const bystander = 10 // one request in so many
 		if bystander*s.Items >= named {
 			s.Period, s.Items = b.Period, s.Items*b.requests/named
+			s.FlagIf(signal.Needless, 2*b.needless > b.requests)
 			w.found = append(w.found, s)
 		}
 	}

@@ -184,7 +184,8 @@ func mayBeLoad(p, storm *incident.Incident) bool {
 // the cause the first of them may come, if at all. A storm that was there before is no consequence, and may be the cause.
 func relists(backoff func(cause *incident.Incident) time.Duration) consequence {
 	return consequence{Margin: incident.LongestRequest, If: func(storm, cause *incident.Incident) bool {
-		isRelisting := storm.Rule.Name == ListStorm || storm.Rule.Name == WatchStorm
+		listsOnce := storm.Rule.Name == ListStorm && 2*storm.Needless < storm.Load.Requests
+		isRelisting := listsOnce || storm.Rule.Name == WatchStorm
 		inTime := storm.Load.Start.Sub(cause.Period.Start) > -catchUp && storm.Load.Start.Sub(cause.Period.End) < backoff(cause)
 		return isRelisting && inTime && backoff(cause) > 0
 	}}

@@ -11,6 +11,13 @@ func lists(from int) string {
 	return call{start: from, took: 400, user: "batch", agent: "agent/v1", verb: "list", uri: "/api/v1/pods"}.times(100, 100)
 }
 
+// relisting is 200 pods that each list once.
+func relisting(from int, split string) string {
+	return each(200, func(n int) call {
+		return call{start: from + 50*n, took: 900, user: fmt.Sprint("system:node:n", n), agent: "agent/v1", verb: "list", uri: "/api/v1/pods", split: split}
+	})
+}
+
 // loop is 20 requests a second for 20 s.
 func loop(c call) string {
 	c.user, c.agent = cmp.Or(c.user, "batch"), cmp.Or(c.agent, "operator/v1")
@@ -50,6 +57,7 @@ func init() {
 	when("a DaemonSet under its nodes' users", "list_storm agent", each(200, func(n int) call {
 		return call{start: 50 * n, took: 400, user: fmt.Sprint("system:node:n", n%20), agent: "agent/v1", verb: "list", uri: "/api/v1/pods"}
 	}))
+	when("all its pods start at once", "list_storm agent", relisting(0, ""))
 	when("two writers fight", "hot_loop batch", loop(call{verb: "update"}), call{user: "other", agent: "other/v1", verb: "patch"}.times(200, 100))
 
 	list := call{took: 3000, user: "batch", agent: "manager/v0", verb: "list", uri: "/api/v1/pods"}

@@ -25,20 +25,25 @@ type repeats []asked
 type asked struct {
 	hash, second uint32
 	again        bool
+	needless     bool // again, though it had its answer
+	answered     bool
 }
 
-// weigh returns 1 for a repeat. A further page weighs what its first did.
-func (r *repeats) weigh(q *parser.Request, at time.Time) float64 {
+// note takes a further page for what its first was.
+func (r *repeats) note(q *parser.Request, at time.Time) asked {
 	if *r == nil {
 		*r = make(repeats, askedSlots)
 	}
 	hash := xxh3.HashSeed(q.ClientIP, xxh3.HashSeed(q.Username, object(q)))
-	slot, now := &(*r)[hash%askedSlots], asked{hash: uint32(hash >> 32), second: uint32(at.Unix())}
-	isRecent := time.Duration(int32(now.second-slot.second))*time.Second < incident.LongLinger
-	now.again = slot.hash == now.hash && isRecent && (slot.again || !kube.HasParameter(q.URI, "continue"))
-	*slot = now
-	if now.again {
-		return 1
+	before := &(*r)[hash%askedSlots]
+	now := asked{hash: uint32(hash >> 32), second: uint32(at.Unix()), answered: q.Status < kube.StatusBadRequest}
+	switch age := time.Duration(int32(now.second-before.second)) * time.Second; {
+	case before.hash != now.hash || age > incident.LongLinger:
+	case kube.HasParameter(q.URI, "continue"):
+		now.again, now.needless = before.again, before.needless
+	default:
+		now.again, now.needless = true, before.answered || before.needless
 	}
-	return firstWeight
+	*before = now
+	return now
 }

@@ -91,6 +91,9 @@ func claimStorage(e *event, around *surroundings) claim {
 	if e.Condition == kube.EtcdNoLeader && e.Source == report.SourceEtcd && wasHandover(e, around) {
 		return claim{}
 	}
+	if e.Condition == kube.EtcdUnreachable && e.Role == signal.ConditionLine && around.IsStopping(e) { // so is its node's etcd
+		return claim{}
+	}
 	mayHaveWaited := e.IsSlow() && e.Cause == report.Other && !e.Is(signal.OutsideStorage|signal.ClearsStorage)
 	if mayHaveWaited && !e.End.IsZero() && etcdWasSlow(e, around.In(&etcdWaits, "")) {
 		return claim{Strength: incident.Stated}
@@ -173,7 +176,7 @@ func judgeStorage(p *incident.Incident) verdict {
 		v.Usual, v.Severity = true, report.Info
 	case hurtNobody && isMaintenance(p):
 		v.Severity = report.Info
-	case v.Trouble == kube.EtcdUnreachable && onlyOwnRequests && isFillingCaches(p): // at a boot, the two start side by side
+	case v.Trouble == kube.EtcdUnreachable && onlyOwnRequests && p.Period.Start.After(p.Started) && isStartingUp(p): // at a boot, the two start side by side
 		v.Starting, v.Severity = true, report.Info
 	}
 	return v
@@ -181,8 +184,14 @@ func judgeStorage(p *incident.Incident) verdict {
 
 // isMaintenance is true of what any upgrade shows. A member that is replaced is back within the time that a pod takes to start.
 func isMaintenance(p *incident.Incident) bool {
-	isBack := p.Conditions.Count(kube.EtcdPeerUnreachable) == 0 || p.Period.Length() < incident.LongestRequest
-	return isBack && states(p, kube.EtcdDefrag, kube.EtcdLeaderChanged, kube.EtcdStopped, kube.EtcdPeerUnreachable)
+	planned := []string{kube.EtcdDefrag, kube.EtcdLeaderChanged, kube.EtcdStopped}
+	if p.Period.Length() < incident.LongestRequest {
+		planned = append(planned, kube.EtcdPeerUnreachable)
+		if p.Conditions.Count(kube.EtcdStopped) > 0 {
+			planned = append(planned, kube.EtcdUnreachable)
+		}
+	}
+	return states(p, planned...)
 }
 
 // states reports whether all of p's conditions are among these.

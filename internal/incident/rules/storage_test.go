@@ -21,10 +21,16 @@ func init() {
 	lost := etcd(0, "raft.node: a1 lost leader b2 at term 2", "")
 	when("a planned handover", "storage?", lost, etcd(3, "raft.node: a1 elected leader c3 at term 3", ""))
 	when("a lost leader", "storage", lost, etcd(1500, "raft.node: a1 elected leader c3 at term 3", ""))
-	when("clients list again after an outage", "storage", lost, lists(3000))
-	when("their slow answers are its too", "storage", lost,
-		call{start: 3000, took: 900, user: "batch", verb: "list", uri: "/api/v1/pods", split: "response-write=890ms"}.times(40, 250))
-	when("a storm long after a short outage", "list_storm batch, storage", lost, lists(20_000))
+	when("clients list again after an outage", "storage", lost, relisting(3000, "response-write=890ms"))
+	when("long after a short outage", "list_storm agent, storage", lost, relisting(20_000, ""))
+
+	refused := func(from int) string {
+		return thrice(from, "logging.go:1", `[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379"}. Err: connection refused`)
+	}
+	when("etcd is away", "storage!", refused(0))
+	when("it comes late at a boot", "storage?", starts(-15_000), refused(0))
+	when("it was told to stop", "storage cp etcd?", etcd(-100, "received signal; shutting down", ""), refused(0))
+	when("the node shuts down", "", stops(-100), refused(0))
 
 	var probes string
 	for n := range 20 {
@@ -39,6 +45,6 @@ func init() {
 	defrag := etcd(2000, "finished defragmenting directory", `,"took":"2s"`)
 	when("a defragmentation that holds nobody up", "storage cp etcd?", defrag)
 	when("one that does", "storage cp etcd", defrag, call{took: 2000, split: "etcd=1.9s"}.times(3, 10))
-	when("it ends no watch", "list_storm batch, storage cp etcd?", defrag, lists(3000))
+	when("it ends no watch", "list_storm agent, storage cp etcd?", defrag, relisting(3000, ""))
 	when("a long compaction that holds nobody up", "", etcd(2000, "finished scheduled compaction", `,"took":"2s"`))
 }

@@ -107,7 +107,7 @@ func (s *storedIncidents) enqueue(b *Builder) {
 			continue
 		}
 		shown := &signal.Signal{
-			Role: signal.Load, Flags: signal.Stored, Period: load.Period, Cause: p.Cause, Class: p.Pattern, Items: load.Requests,
+			Role: signal.Load, Flags: signal.Stored | signal.Needless, Period: load.Period, Cause: p.Cause, Class: p.Pattern, Items: load.Requests,
 			Username: load.Username, Client: load.Client, Verb: load.Verb, Resource: load.Resource, Object: load.Object, URI: load.URI,
 		}
 		if p.Pattern == "" {
