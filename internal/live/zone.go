@@ -24,28 +24,20 @@ type zone struct {
 	offset    time.Duration // to add to the log's times
 	candidate time.Duration
 	since     time.Time // when lines began to show the candidate
+	checked   time.Time
 }
 
-// inTrueZone returns r, or a copy with the times corrected. The audit log has a zone, so what it lags is no offset.
+// inTrueZone returns r, or a copy with the times corrected.
 func (s *stream) inTrueZone(r *parser.Record, source report.Source, now time.Time) *parser.Record {
+	z := &s.zone
 	if r.Time.IsZero() {
 		return r
 	}
-	if source == report.SourceAudit {
-		s.node.auditLag = now.Sub(r.Time)
-		return r
+	if now != z.checked { // once for each chunk
+		z.checked = now
+		s.checkZone(now.Sub(r.Time), source)
 	}
-	z, lag := &s.zone, now.Sub(r.Time)-s.node.auditLag
-	switch offset := lag.Round(zoneStep); {
-	case offset.Abs() > maxOffset || (lag-offset).Abs() > zoneSlack:
-		z.since = time.Time{}
-	case offset != z.candidate || z.since.IsZero():
-		z.candidate, z.since = offset, now
-	case offset != z.offset && now.Sub(z.since) >= zoneProof:
-		z.offset = offset
-		s.in.log.Warn(fmt.Sprintf("the times in the log %s are %v off the clock: set the option timezone; until then only its incidents have the true times", s.id, -offset))
-	}
-	if z.offset == 0 {
+	if z.offset == 0 || source == report.SourceAudit {
 		return r
 	}
 	corrected := *r
@@ -54,4 +46,23 @@ func (s *stream) inTrueZone(r *parser.Record, source report.Source, now time.Tim
 		corrected.Trace.Start = r.Trace.Start.Add(z.offset)
 	}
 	return &corrected
+}
+
+// checkZone takes how far a line is behind the wall clock. The audit log has a zone, so what it lags is no offset.
+func (s *stream) checkZone(lag time.Duration, source report.Source) {
+	if source == report.SourceAudit {
+		s.node.auditLag = lag
+		return
+	}
+	z := &s.zone
+	lag -= s.node.auditLag
+	switch offset := lag.Round(zoneStep); {
+	case offset.Abs() > maxOffset || (lag - offset).Abs() > zoneSlack:
+		z.since = time.Time{}
+	case offset != z.candidate || z.since.IsZero():
+		z.candidate, z.since = offset, z.checked
+	case offset != z.offset && z.checked.Sub(z.since) >= zoneProof:
+		z.offset = offset
+		s.in.log.Warn(fmt.Sprintf("the times in the log %s are %v off the clock: set the option timezone; until then only its incidents have the true times", s.id, -offset))
+	}
 }
