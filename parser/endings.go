@@ -72,11 +72,15 @@ func readKernelKill(b *builder) bool {
 	if stamp, ok := scan.CutPrefix(r.Message, "["); ok { // of dmesg -T
 		at, _ := time.ParseInLocation(time.ANSIC, string(scan.Until(stamp, ']')), b.calendar.Zone)
 		r.Time = at.UTC()
+	} else if at, _, ok := scan.CutTimestamp(r.Message, b.calendar.Zone); ok { // of dmesg --time-format iso
+		r.Time = at
 	}
 	return true
 }
 
 // mayBeKernel is also true without a prefix, as dmesg and Fluent Bit's inputs give its lines.
 func mayBeKernel(r *Record) bool {
-	return string(kube.ProgramOfWriter(r.Writer)) == "kernel" || r.Component == "" && !scan.HasSuffix(r.Writer, "]")
+	const kernel = "kernel"
+	isNoOthers := (r.Component == "" || r.Component == kernel) && !scan.HasSuffix(r.Writer, "]")
+	return isNoOthers || string(kube.ProgramOfWriter(r.Writer)) == kernel
 }

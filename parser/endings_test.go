@@ -58,6 +58,7 @@ func TestKernelsKills(t *testing.T) {
 	f(journal+"backup[7]: "+oomKill, "")
 	g := checker(t)
 	g(journal+"kernel: "+oomKill, `{"writer":"cp-1 kernel","@timestamp":"2026-04-20T14:09:30Z"}`)
+	g("2026-04-06T14:09:30,123456+02:00 "+oomKill, `{"@timestamp":"2026-04-06T12:09:30.123456Z","condition":"out_of_memory"}`)
 	g("[Mon Apr  6 14:09:30 2026] "+oomKill, `{"@timestamp":"2026-04-06T14:09:30Z"}`)
 }
 

@@ -25,7 +25,7 @@ type content struct {
 	live  bool              // a pipe, which may pause
 }
 
-var logName = regexp.MustCompile(`(?i)(^|[^a-z])(logs?|syslog|journal|messages)([^a-z]|$)`)
+var logName = regexp.MustCompile(`(?i)(^|[^a-z])(logs?|syslog|journal|messages|dmesg)([^a-z]|$)`)
 
 func (r *reader) read(f *file, in content) error {
 	if f.isCopy {

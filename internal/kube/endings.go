@@ -102,6 +102,8 @@ var killStarts = scan.AnyOf("Out of memory", "Memory cgroup out of memory", "Kil
 func KilledComponent(line []byte) string {
 	if scan.HasPrefix(line, "[") {
 		line, _ = scan.After(line, "] ")
+	} else if scan.Fits(line, "0000-00-00T00:00:00,") { // dmesg --time-format iso
+		line, _ = scan.After(line, " ")
 	}
 	if !killStarts.Begin(line) {
 		return ""
