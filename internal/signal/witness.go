@@ -54,7 +54,10 @@ func noteMembers(m *report.Members, r *parser.Record) {
 }
 
 // Life is the first that a server's own log shows of it, in whatever order its files are read.
-type Life struct{ FirstLine, firstStart time.Time }
+type Life struct {
+	FirstLine, firstStart time.Time
+	firstServed           time.Time // a request or a shutdown, which no starting server logs
+}
 
 // See takes a record that has a time.
 func (l *Life) See(r *parser.Record) {
@@ -63,6 +66,9 @@ func (l *Life) See(r *parser.Record) {
 	}
 	if (l.firstStart.IsZero() || r.Time.Before(l.firstStart)) && StartedVersion(r) != nil {
 		l.firstStart = r.Time
+	}
+	if (l.firstServed.IsZero() || r.Time.Before(l.firstServed)) && (len(r.Request.Verb) > 0 || IsShutdown(r)) {
+		l.firstServed = r.Time
 	}
 }
 
@@ -74,5 +80,6 @@ func (l *Life) StartedBefore(start time.Time) bool {
 // RanBefore reports whether a start is a restart.
 func (l *Life) RanBefore(start time.Time) bool {
 	const preamble = 10 * time.Second // how long before its version line a starting server may log
-	return l.StartedBefore(start) || !l.FirstLine.IsZero() && start.Sub(l.FirstLine) > preamble
+	served := !l.firstServed.IsZero() && l.firstServed.Before(start)
+	return served || l.StartedBefore(start) || !l.FirstLine.IsZero() && start.Sub(l.FirstLine) > preamble
 }
