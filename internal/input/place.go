@@ -61,8 +61,8 @@ type place struct {
 	date string // of its rotation
 	age  int    // its number as a rotation; 1 with a date, and 0 if it is still written
 
-	pod, node, component string
-	foreign              bool // the layout says that it is not the control plane's
+	namespace, pod, node, component string
+	foreign                         bool // the layout says that it is not the control plane's
 }
 
 func placeOf(filePath string) (p place) {
@@ -103,7 +103,7 @@ func placeOf(filePath string) (p place) {
 
 func (p *place) setContainer(namespace, pod, container string) {
 	role := kube.RoleOf(namespace, pod, container)
-	p.pod, p.node, p.component, p.foreign = pod, role.Node, role.Component, !role.ControlPlane
+	p.namespace, p.pod, p.node, p.component, p.foreign = namespace, pod, role.Node, role.Component, !role.ControlPlane
 }
 
 // shorten names a must-gather's log by its node and container, since its path fills several lines.
@@ -115,7 +115,11 @@ func (f *file) shorten() {
 
 // nameInBundle gives the logs of one node a folder in common, by which a report joins them and names the node.
 func (f *file) nameInBundle(bundle, container string) {
-	f.stream, f.writer, f.bundled = path.Join(bundle, cmp.Or(f.node, f.pod), container), f.pod, true
+	folder := cmp.Or(f.node, f.pod)
+	if f.node == "" && !f.foreign { // in the kubelet's form, from which a report takes the namespace as the cluster
+		folder = f.namespace + "_" + f.pod + "_hosted"
+	}
+	f.stream, f.writer, f.bundled = path.Join(bundle, folder, container), f.pod, true
 }
 
 // compare orders the files of one log, oldest first.

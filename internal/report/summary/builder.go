@@ -69,6 +69,7 @@ type Builder struct {
 func New(window Window) *Builder {
 	b := &Builder{window: window, timeline: newTimeline(0)}
 	b.years.next, b.repeats.onCopy = b.addDated, b.servers.noteCopy
+	b.servers.files = firstFiles{}
 	b.logs, b.engines, b.loads, b.stored.byID = map[origin]*watched{}, map[string]*clocked{}, loads{}, map[string]*storedIncident{}
 	return b
 }
@@ -77,9 +78,11 @@ func New(window Window) *Builder {
 // itself a stored record counts as that record.
 func (b *Builder) Add(r *parser.Record) {
 	r = b.unpack(r)
-	if cluster, _, _ := placeOf(r); b.Cluster != "" && cluster != b.Cluster {
-		b.otherClusters.Add(cmp.Or(cluster, "(none)"), 1)
-		return
+	if b.Cluster != "" {
+		if cluster, _, _ := placeOf(r); cluster != b.Cluster {
+			b.otherClusters.Add(cmp.Or(cluster, "(none)"), 1)
+			return
+		}
 	}
 	if b.skipsAuditPiece(r) {
 		return
@@ -215,6 +218,9 @@ func (b *Builder) Report(readErr error) (*report.Report, error) {
 	}
 	if b.unreadAudit > 0 {
 		r.Doubts = append(r.Doubts, "Left out as audit events in a form that is not read: "+display.Plural(b.unreadAudit, "line")+".")
+	}
+	if n := b.otherClusters.Total(); n > 0 {
+		r.Doubts = append(r.Doubts, "Left out by --cluster: "+display.Plural(n, "record")+" whose cluster is "+display.SomeOf(b.otherClusters.Names())+".")
 	}
 	if b.stored.cutOff {
 		r.Doubts = append(r.Doubts, "Only the first "+display.Number(maxStored)+" stored incidents were read.")

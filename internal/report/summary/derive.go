@@ -24,6 +24,7 @@ func (b *Builder) Finish() error {
 	b.years.release()
 	b.finishLogs()
 	b.stored.enqueue(b)
+	b.placeKeyless()
 	b.servers.nameNodes()
 	b.drain()
 	return b.err

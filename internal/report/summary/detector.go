@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"time"
 
@@ -163,6 +164,9 @@ func (b *Builder) engineFor(cluster, server string) *clocked {
 	} else if b.Derive.Incidents {
 		writer := derived.Writer{Server: b.servers.describe(server)}
 		writer.Server.Cluster, writer.Server.Node = cmp.Or(cluster, b.Derive.Cluster), cmp.Or(writer.Server.Node, b.Derive.Node)
+		if own := b.servers.ownLog(server); own != nil && own.hosted { // as a plugin names it
+			writer.Server.Cluster = path.Join(b.Derive.Cluster, cluster)
+		}
 		g.OnUpdate = func(u incident.Update) { b.Derive.Emit(writer.Record(u)) }
 	}
 	b.engines[key] = g

@@ -79,6 +79,9 @@ func (b *Builder) fillFindings(r *report.Report, readErr error) {
 		w.findings = append(w.findings, f)
 	}
 	w.addStored(b.stored.findings())
+	if b.zones.offset == 0 { // else a first start only seems to follow the audit log's
+		w.restartsAfterAudit()
+	}
 	w.fitToProvider(b.Managed)
 	if slices.ContainsFunc(r.Servers, func(s report.Server) bool { return s.Cluster != r.Servers[0].Cluster }) {
 		for _, f := range w.findings {

@@ -33,6 +33,25 @@ func (l loads) of(cluster string) *clusterLoad {
 	return l[cluster]
 }
 
+// merge adds up the audit events, of which none was counted twice. Usage records may have been.
+func (c *clusterLoad) merge(other *clusterLoad) {
+	if other.stored.sum.Requests > c.stored.sum.Requests {
+		c.stored = other.stored
+	}
+	l, o := &c.audited, &other.audited
+	l.sum.Merge(&o.sum)
+	for _, row := range o.clients.Rows() {
+		l.clients.Row(row.Key).Merge(row)
+	}
+	for _, row := range o.deprecated.Rows() {
+		l.deprecated.Row(row.Key).Merge(row)
+	}
+	for at, clients := range o.buckets {
+		l.bucket(time.Unix(at, 0), o.width).Merge(*clients)
+	}
+	l.quickReads, l.leases, l.paths = l.quickReads || o.quickReads, l.leases || o.leases, l.paths || o.paths
+}
+
 type load struct {
 	sum                 usage.Row
 	clients, deprecated usage.Table

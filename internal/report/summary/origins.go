@@ -33,7 +33,7 @@ func withPlace(cluster, node, writer []byte) []byte {
 
 func placeOf(r *parser.Record) (cluster, node, writer string) {
 	if bytes.IndexByte(r.Writer, '\n') < 0 {
-		return signal.Name([]byte(kube.ClusterOfLogGroup(r.Stream))), "", signal.Name(r.Writer)
+		return signal.Name([]byte(cmp.Or(kube.ClusterOfLogGroup(r.Stream), hostedIn(string(r.Stream))))), "", signal.Name(r.Writer)
 	}
 	parts := append(strings.Split(string(r.Writer), "\n"), "")
 	return parts[0], parts[1], parts[2]
@@ -42,12 +42,15 @@ func placeOf(r *parser.Record) (cluster, node, writer string) {
 // pid is the end of a journal's prefix. It changes with each start of one server.
 var pid = regexp.MustCompile(`\[\d+\]$`)
 
-func logOf(r *parser.Record) report.Server {
+func logOf(r *parser.Record, path string) report.Server {
 	cluster, node, writer := placeOf(r)
 	writer = pid.ReplaceAllString(writer, "")
-	log := report.Server{Name: signal.Text(r.Stream), Cluster: cluster}
-	namespace, pod, container := kube.ContainerOfPath(log.Name)
+	log := report.Server{Name: path, Cluster: cluster}
+	namespace, pod, container := containerOf(path)
 	log.Node = cmp.Or(node, kube.HostOfWriter(writer), kube.RoleOf(namespace, pod, container).Node)
+	if hostedIn(path) != "" { // a node runs many, so its pod stands for it
+		log.Node = cmp.Or(log.Node, pod)
+	}
 	if log.Name == "" || log.Name == "-" {
 		log.Name = "standard input"
 	}
@@ -126,8 +129,7 @@ func (s *servers) resolve(from origin) origin {
 func (s *servers) nearestServer(log *logRow) (nearest string, most int) {
 	most = -1
 	for _, row := range s.Rows {
-		isElsewhere := log.Cluster != row.Cluster || log.Node != "" && row.Node != "" && log.Node != row.Node
-		if s.ownLog(row.Name) != row || !row.ownLines || isElsewhere {
+		if s.ownLog(row.Name) != row || !row.ownLines || log.isElsewhere(row) {
 			continue
 		}
 		if shared := sharedWords(log.Name, row.Name); shared > most {
@@ -137,6 +139,16 @@ func (s *servers) nearestServer(log *logRow) (nearest string, most int) {
 		}
 	}
 	return nearest, most
+}
+
+func (l *logRow) isElsewhere(other *logRow) bool {
+	switch {
+	case l.Cluster != other.Cluster:
+		return true
+	case l.Node != "" && other.Node != "":
+		return l.Node != other.Node
+	}
+	return l.path.differs(other.path)
 }
 
 // hasRival reports whether another audit log of the same time is as near to this one's server.
@@ -198,7 +210,7 @@ func (s *servers) nameNodes() {
 				logs.Servers = append(logs.Servers, row.Server)
 			}
 		}
-		names := display.ServersOf(&logs)
+		names := withoutKinds(display.ServersOf(&logs))
 		for _, row := range s.Rows {
 			if len(names) > 1 && isOfKind(row) {
 				row.Node = cmp.Or(row.Node, row.Etcd.Name, names[row.Name])

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -25,6 +26,7 @@ type repeats struct {
 
 	newer, older map[uint64]*logRow
 	identity     []byte
+	overlapped   overlapped
 }
 
 // seen reports whether r came before. It follows only the records that findings rest on.
@@ -60,7 +62,9 @@ func (s *repeats) seen(r *parser.Record, log *logRow) bool {
 		return false
 	}
 
-	first := s.firstWith(log)
+	// Two clusters may well have the same usage in one minute, or the same line in one millisecond.
+	isProof := r.Type != options.TypeUsage && (unique || r.Time.Nanosecond()%int(time.Millisecond) != 0)
+	first := s.firstWith(log, isProof)
 	if unique && first != nil && first != log && s.onCopy != nil {
 		s.onCopy(log, first)
 	}
@@ -72,7 +76,7 @@ func (s *repeats) seen(r *parser.Record, log *logRow) bool {
 func (s *repeats) isInCopy(r *parser.Record, log *logRow) bool {
 	if second := r.Time.Unix(); second != log.second {
 		s.identify(r.Time.UnixMicro(), r.Request.AuditID, r.Request.AuditStage, []byte("first"))
-		log.second, log.inCopy = second, s.firstWith(log) != nil
+		log.second, log.inCopy = second, s.firstWith(log, true) != nil
 	}
 	return log.inCopy
 }
@@ -80,13 +84,18 @@ func (s *repeats) isInCopy(r *parser.Record, log *logRow) bool {
 // isShownAgain is seen for a standstill or a load.
 func (s *repeats) isShownAgain(shown *signal.Signal, log *logRow) bool {
 	s.identify(shown.End.UnixMicro(), fmt.Append(nil, shown.Start.UnixMicro(), shown.Class, shown.Username, shown.Flags&signal.Stored))
-	return s.firstWith(log) != nil
+	return s.firstWith(log, false) != nil
 }
 
 // firstWith returns the log that had the current identity before, or remembers this one. Clusters share nothing.
-func (s *repeats) firstWith(log *logRow) *logRow {
-	hash := xxh3.HashSeed(s.identity, xxh3.HashString(log.Cluster))
-	if first := cmp.Or(s.newer[hash], s.older[hash]); first != nil {
+func (s *repeats) firstWith(log *logRow, isProof bool) *logRow {
+	hash := xxh3.Hash(s.identity)
+	first := cmp.Or(s.newer[hash], s.older[hash])
+	if first != nil && !s.overlapped.joins(first, log, isProof) {
+		hash = xxh3.HashSeed(s.identity, xxh3.HashString(log.Cluster))
+		first = cmp.Or(s.newer[hash], s.older[hash])
+	}
+	if first != nil {
 		return first
 	}
 	if s.newer == nil || len(s.newer) == remembered {

@@ -10,6 +10,7 @@ import (
 
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/report/display"
 	"klogstitch.example/klogstitch/internal/signal"
 	"klogstitch.example/klogstitch/internal/top"
 	"klogstitch.example/klogstitch/parser"
@@ -20,6 +21,8 @@ type servers struct {
 	starts                     []report.Start // the newest
 	started                    int
 	origins                    map[origin]origin // what resolve has answered
+	files                      firstFiles
+	afterAudit                 []report.Start // restarts that only an audit log shows
 
 	// The last record's, since the next is nearly always from the same log.
 	stream, writer []byte
@@ -30,6 +33,8 @@ type servers struct {
 type logRow struct {
 	report.Server
 	source      report.Source
+	path        nodePath
+	hosted      bool    // its cluster is its namespace
 	original    *logRow // another log of the same server, which this one overlaps
 	proven      bool    // it has a line that only an API server writes
 	othersLines bool    // or one that it never does
@@ -39,7 +44,8 @@ type logRow struct {
 	life        signal.Life
 	lastStart   time.Time
 	runs        runs
-	restamped   bool // its records carry the time at which they were read
+	file        []byte // of its latest record
+	restamped   bool   // its records carry the time at which they were read
 
 	// Of its latest audit event.
 	second int64
@@ -57,10 +63,12 @@ func (s *servers) see(r *parser.Record, t time.Time) *logRow {
 	source := signal.SourceOf(r)
 	if s.last == nil || source != s.last.source || !bytes.Equal(r.Stream, s.stream) || !bytes.Equal(r.Writer, s.writer) {
 		s.stream, s.writer = append(s.stream[:0], r.Stream...), append(s.writer[:0], r.Writer...)
-		log := logOf(r)
+		path := s.files.of(signal.Text(r.Stream))
+		log := logOf(r, path)
 		s.last = s.Row(logKey(log.Name, source), maxRows)
 		if s.last.Name == "" {
 			s.last.Server, s.last.source, s.origins = log, source, nil
+			s.last.path, s.last.hosted = nodePathOf(path), log.Cluster != "" && log.Cluster == hostedIn(path)
 		}
 	}
 	row := s.last
@@ -77,7 +85,8 @@ func (s *servers) see(r *parser.Record, t time.Time) *logRow {
 	version := signal.StartedVersion(r)
 	row.proven = row.proven || version != nil || signal.IsAPIServers(r)
 	row.othersLines = row.othersLines || !row.proven && (r.Condition == kube.LeaderElectionLost || kube.IsOthersLine(r.Caller, r.Message))
-	row.runs.add(r, version != nil)
+	row.runs.add(r, version != nil || !bytes.Equal(r.Stream, row.file)) // a container's files come in any order
+	row.file = append(row.file[:0], r.Stream...)
 	if !t.IsZero() {
 		row.life.See(r)
 	}
@@ -93,6 +102,18 @@ func (s *servers) see(r *parser.Record, t time.Time) *logRow {
 func (l *logRow) isRestart(start time.Time) bool {
 	hasTrueTimes := !l.restamped && start.Sub(l.life.FirstLine) < yearsApart
 	return !l.runs.logPast(start) && (l.life.StartedBefore(start) || hasTrueTimes && l.life.RanBefore(start))
+}
+
+// auditedBefore reports whether a server's audit log has requests from before a start, and from after it.
+// A cloud's may have those of all its servers.
+func (s *servers) auditedBefore(own *logRow, start time.Time) bool {
+	for _, row := range s.Rows {
+		isAround := start.Sub(row.seen.Start) > minSkew && row.seen.End.After(start)
+		if row.source == report.SourceAudit && isAround && !row.Managed && s.resolve(row.origin()).server == own.first().Name {
+			return !own.restamped && !own.runs.logPast(start)
+		}
+	}
+	return false
 }
 
 // count takes in a record that is within the window.
@@ -167,6 +188,25 @@ func (s *servers) fill(r *report.Report, managed bool) {
 			continue
 		}
 		start.Restart, start.Server = row.isRestart(start.Time), row.first().Name
+		if !start.Restart && s.auditedBefore(row, start.Time) {
+			start.Restart = true
+			s.afterAudit = append(s.afterAudit, start)
+		}
 		r.Starts = append(r.Starts, start)
+	}
+}
+
+// restartsAfterAudit are no warnings, since the lines that would tell a kill from a shutdown are missing.
+func (w *writer) restartsAfterAudit() {
+	for _, start := range w.servers.afterAudit {
+		log, f := w.servers.ownLog(start.Server), w.add(report.KindRestart, report.Info)
+		f.Period, f.Cluster, f.Subject, f.Servers = report.Instant(start.Time), log.Cluster, cmp.Or(log.Node, log.Name), []string{log.Name}
+		f.Title = display.ClockFor(w.report.Input.Period).When(f.Period) + " restart"
+		if log.Node != "" {
+			f.Title += " on " + log.Node
+		}
+		f.Title += ": the API server started again, and the logs do not tell how it had ended."
+		f.show("Its own log begins with this start, and its audit log has earlier requests.")
+		f.Next = []string{"Give the log of its previous run too, as from kubectl logs --previous."}
 	}
 }

@@ -57,11 +57,22 @@ func (k *skews) estimate() {
 	}
 	k.ahead = map[*logRow]time.Duration{}
 	for log, lines := range byLog {
-		least := max(2*k.fitting(lines, 0), len(lines)/2)
-		for _, offset := range k.candidates(lines) {
-			if fit := k.fitting(lines, offset); fit > least {
-				least, k.ahead[log] = fit, offset
-			}
+		k.choose(log, lines, k.candidates(lines), max(2*k.fitting(lines, 0), len(lines)/2))
+	}
+	// Members often share a clock, so an offset that one log has proved needs less proof in another.
+	proved := slices.Sorted(maps.Values(k.ahead))
+	for log, lines := range byLog {
+		if k.ahead[log] == 0 {
+			k.choose(log, lines, proved, k.fitting(lines, 0))
+		}
+	}
+}
+
+// choose takes the offset that fits most lines, if those are more than least.
+func (k *skews) choose(log *logRow, lines []wait, offsets []time.Duration, least int) {
+	for _, offset := range offsets {
+		if fit := k.fitting(lines, offset); fit > least {
+			least, k.ahead[log] = fit, offset
 		}
 	}
 }
