@@ -52,6 +52,8 @@ var (
 	kindWord = regexp.MustCompile(`(?i)(\b|_)((kube-?)?api-?servers?|audit|etcd|kernel|dmesg|journal|kubernetes|pods|containers|logs?|txt|(nd)?jsonl?|gz|zst|xz|bz2|lz4)(\b|_)`)
 	// numberedName is cp-1, master2 or ip-10-0-1-5.
 	numberedName = regexp.MustCompile(`(?i)\b([a-z]+)-?(\d+(?:-\d+)*)\b`)
+	// bareID would be left of the name of a cloud's log stream, by which its console finds it.
+	bareID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 )
 
 // nodePath has the parts of a path that may name a node.
@@ -92,7 +94,7 @@ func withoutKinds(names map[string]string) map[string]string {
 		for _, part := range kindWord.Split(name, -1) {
 			nodes[log] = strings.Trim(nodes[log]+"/"+strings.Trim(part, separators), "/")
 		}
-		if taken[nodes[log]] {
+		if taken[nodes[log]] || bareID.MatchString(nodes[log]) {
 			return names
 		}
 		taken[nodes[log]] = true

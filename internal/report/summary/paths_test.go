@@ -143,5 +143,7 @@ func TestNodesAreNamedWithoutTheKindOfLog(t *testing.T) {
 	f("kube-apiserver-cp-1.log", "kube-apiserver-cp-2.log", "cp-1 cp-2")
 	f("cp-1/kube-apiserver.log.gz", "cp-2/kube-apiserver.log", "cp-1 cp-2")
 	f("10.0.0.1_apiserver.txt", "10.0.0.2_apiserver.txt", "10.0.0.1 10.0.0.2")
+	stream := "kube-apiserver-" + strings.Repeat("0", 31)
+	f(stream+"a", stream+"b", stream+"a "+stream+"b")
 	f("apiserver-old.log", "apiserver.log", "apiserver-old.log apiserver.log")
 }
