@@ -57,7 +57,7 @@ func (s *stream) checkZone(lag time.Duration, source report.Source) {
 	z := &s.zone
 	lag -= s.node.auditLag
 	switch offset := lag.Round(zoneStep); {
-	case offset.Abs() > maxOffset || (lag - offset).Abs() > zoneSlack:
+	case offset.Abs() > maxOffset || (lag-offset).Abs() > zoneSlack:
 		z.since = time.Time{}
 	case offset != z.candidate || z.since.IsZero():
 		z.candidate, z.since = offset, z.checked
