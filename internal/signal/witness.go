@@ -3,11 +3,13 @@
 package signal
 
 import (
+	"bytes"
 	"strings"
 	"time"
 
 	"klogstitch.example/klogstitch/internal/kube"
 	"klogstitch.example/klogstitch/internal/report"
+	"klogstitch.example/klogstitch/internal/scan"
 	"klogstitch.example/klogstitch/internal/top"
 	"klogstitch.example/klogstitch/parser"
 )
@@ -35,6 +37,12 @@ func noteMembers(m *report.Members, r *parser.Record) {
 	const maxPeers = 64
 	if id := field(r.Fields, "local-member-id"); len(id) > 0 && string(id) != m.ID {
 		m.ID = Name(id)
+	}
+	if id, ok := scan.After(r.Message, "starting member "); ok && scan.Contains(id, " in cluster ") { // 3.4's words, as are the next
+		m.ID = Name(scan.Until(id, ' '))
+	}
+	if name, ok := bytes.CutPrefix(r.Message, []byte("name = ")); ok && string(name) != "default" {
+		m.Name = Name(name)
 	}
 	switch name := field(r.Fields, "name"); string(r.Message) {
 	case "starting an etcd server":

@@ -20,6 +20,7 @@ var Storage = &incident.Rule{
 	Reaches: func(_, symptom *event) bool { return !symptom.Is(signal.ClearsStorage) },
 	Explains: append([]consequence{
 		{Rule: slow, Margin: backlog, If: isOutage},
+		{Rule: slow, Margin: incident.ErrorLinger, If: waitedToReconnect},
 		{Rule: slow, Margin: clockSkew, If: isSameWait, Skewed: true},
 		{Rule: queue, Margin: catchUp, If: both(isOutage, keptSeats)},
 		{Rule: authentication, Margin: incident.Together, If: both(isOutage, readsToken)},
@@ -65,6 +66,13 @@ func backoffAfter(outage *incident.Incident) time.Duration {
 		return 0
 	}
 	return min(outage.Period.Length(), incident.ErrorLinger) + lastErrors
+}
+
+// waitedToReconnect is true of requests that began while etcd was unreachable. gRPC backs
+// off between its dials, so they end some time after the last that failed.
+func waitedToReconnect(requests, outage *incident.Incident) bool {
+	began := requests.Period.Start
+	return outage.Conditions.Count(kube.EtcdUnreachable) > 0 && began.Sub(outage.Period.Start) > -backlog && began.Before(outage.Period.End)
 }
 
 // isSameWait is true where etcd logged long waits that hardly any request shows, and requests waited

@@ -130,3 +130,11 @@ func TestEtcdsClockIsOff(t *testing.T) {
 	}
 	f("clusters/v1.34-etcd3.7", 3)
 }
+
+func TestAnOldEtcdsMemberIsNamed(t *testing.T) {
+	lost := "2026-07-07 12:00:00.000000 I | rafthttp: peer 6d33 became inactive (message send to peer failed)\n"
+	own := "2026-07-07 12:00:08.000000 I | embed: name = cp-1\n2026-07-07 12:00:09.000000 I | etcdserver: restarting member 6d33 in cluster fa7b at commit index 9\n"
+	if !slices.ContainsFunc(analyse(lost, own).Findings, func(f report.Finding) bool { return f.Subject == "cp-1" }) {
+		t.Error("no finding names cp-1")
+	}
+}
