@@ -66,6 +66,9 @@ func New(name string, properties map[string]string, log pipeline.Logger) (*Filte
 	return f, nil
 }
 
+// FindsIncidents reports whether that option is on.
+func (f *Filter) FindsIncidents() bool { return f.config.Incidents }
+
 // Filter appends the events that take the chunk's place to dst, and reports
 // whether anything is still pending.
 func (f *Filter) Filter(dst []byte, call Call) (events []byte, pending bool) {

@@ -60,6 +60,9 @@ func klogstitchStart(ins *C.struct_flb_filter_instance, state *C.struct_instance
 	}
 	log.Info("version " + version.Version)
 	f.Reloading = reload.InProgress
+	if f.FindsIncidents() {
+		goruntime.CollectLess()
+	}
 	self := &instance{log: log, inputs: inputs{state}}
 	self.filter.Store(f)
 	return C.uintptr_t(cgo.NewHandle(self))

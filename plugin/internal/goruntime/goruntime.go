@@ -19,8 +19,16 @@ func init() {
 	}
 	// The heap is a few large buffers, which cost the collector nothing to
 	// scan. By default it would let as much garbage pile up beside them.
+	setGCPercent(25)
+}
+
+// CollectLess is for a heap of many small objects, as the engine's events are.
+// It saves about a tenth of the filter's CPU with incidents on, for a few megabytes.
+func CollectLess() { setGCPercent(80) }
+
+func setGCPercent(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
+		debug.SetGCPercent(percent)
 	}
 }
 
