@@ -37,8 +37,9 @@ test: build ## Run the tests; those that need Fluent Bit skip where there is non
 	exit $$status
 
 # The race detector allocates, so tests with Allocat in their name run only without it.
+# So does the one that stores two whole clusters, which would take minutes.
 test-race: ## Run the packages that have goroutines under the race detector
-	$(GO) test -race $(TESTFLAGS) -skip Allocat $(CONCURRENT)
+	$(GO) test -race $(TESTFLAGS) -skip 'Allocat|DaemonSetStores' $(CONCURRENT)
 
 demo: $(CLI) $(FILTER) ## Stitch a sample log, through Fluent Bit if there is one
 	@scripts/demo
