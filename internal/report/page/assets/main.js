@@ -55,3 +55,4 @@ addEventListener("popstate", followAddress);
 addEventListener("pageshow", () => (history.scrollRestoration = "manual"));
 addEventListener("pagehide", () => (history.scrollRestoration = "auto")); // a reload forgets the places
 followAddress();
+requestAnimationFrame(() => setTimeout(() => document.documentElement.classList.add("started")));
