@@ -24,14 +24,12 @@ func init() {
 	when("clients list again after an outage", "storage", lost, relisting(3000, "response-write=890ms"))
 	when("long after a short outage", "list_storm agent, storage", lost, relisting(20_000, ""))
 
-	refused := func(from int) string {
-		return thrice(from, "logging.go:1", `[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379"}. Err: connection refused`)
-	}
-	when("etcd is away", "storage!", refused(0))
-	when("requests wait for the next dial", "storage!", refused(0), call{start: 100, took: 4000, verb: "create"}.times(3, 10))
-	when("it comes late at a boot", "storage?", starts(-15_000), refused(0))
-	when("it was told to stop", "storage cp etcd?", etcd(-100, "received signal; shutting down", ""), refused(0))
-	when("the node shuts down", "", stops(-100), refused(0))
+	refused := thrice(0, "logging.go:1", `[core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379"}. Err: connection refused`)
+	when("etcd is away", "storage!", refused)
+	when("requests wait for the next dial", "storage!", refused, call{start: 100, took: 4000, verb: "create"}.times(3, 10))
+	when("it comes late at a boot", "storage?", starts(-15_000), refused)
+	when("it was told to stop", "storage cp etcd?", etcd(-100, "received signal; shutting down", ""), refused)
+	when("the node shuts down", "", stops(-100), refused)
 
 	var probes string
 	for n := range 20 {
