@@ -70,6 +70,18 @@ tests:
       - {eval_time: 1m, alertname: APIServerIncident}
       - {eval_time: 2m, alertname: APIServerIncident}
 
+  - name: the alert has no gap when the condition becomes known
+    interval: 1m
+    input_series:
+      - series: 'klogstitch_incident{instance="a", kind="storage_stall", cause="storage", severity="critical"}'
+        values: 1 1 stale
+      - series: 'klogstitch_incident{instance="a", kind="etcd_errors", condition="etcd_unreachable", cause="storage", severity="critical"}'
+        values: _ _ 1
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="APIServerIncident", alertstate="firing", condition="etcd_unreachable"})
+        eval_time: 2m
+        exp_samples: [{labels: '{}', value: 1}]
+
   - name: two clusters whose nodes have one name stay apart
     interval: 1m
     input_series:

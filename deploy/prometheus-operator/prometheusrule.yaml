@@ -11,9 +11,11 @@ spec:
       rules:
         # The severity is the gauge's. The wait lets the cause settle. It does not filter
         # short troubles: an incident stays open for over a minute after its last sign.
+        # With "for", the alert would end and wait again whenever the condition becomes known.
         - alert: APIServerIncident
-          expr: max without (plugin, name) (klogstitch_incident{severity!="info"})
-          for: 15s
+          expr: |
+            max without (plugin, name) (klogstitch_incident{severity!="info"})
+              and ignoring (plugin, name, kind, condition) klogstitch_incident offset 15s
           annotations:
             summary: >-
               {{ with or $labels.cluster $externalLabels.cluster }}{{ . }}: {{ end }}{{ or $labels.condition $labels.kind }}
