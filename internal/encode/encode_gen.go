@@ -224,18 +224,12 @@ func (e *JSON) appendRecord(dst []byte, r *parser.Record) []byte {
 		dst = append(dst, `,"level":`...)
 		dst = appendWord(dst, r.Level)
 	}
-	if len(r.Caller) > 0 {
-		dst = append(dst, `,"caller":`...)
-		dst = AppendString(dst, r.Caller)
-	}
+	dst = appendTextMember(dst, `,"caller":`, r.Caller)
 	if r.PID != 0 {
 		dst = append(dst, `,"pid":`...)
 		dst = strconv.AppendInt(dst, int64(r.PID), 10)
 	}
-	if len(r.Writer) > 0 {
-		dst = append(dst, `,"writer":`...)
-		dst = AppendString(dst, r.Writer)
-	}
+	dst = appendTextMember(dst, `,"writer":`, r.Writer)
 	if r.Component != "" {
 		dst = append(dst, `,"component":`...)
 		dst = AppendString(dst, []byte(r.Component))
@@ -248,18 +242,9 @@ func (e *JSON) appendRecord(dst []byte, r *parser.Record) []byte {
 		dst = append(dst, `,"condition":`...)
 		dst = appendWord(dst, r.Condition)
 	}
-	if len(r.ConditionSubject) > 0 {
-		dst = append(dst, `,"condition_subject":`...)
-		dst = AppendString(dst, r.ConditionSubject)
-	}
-	if len(r.Trace.ID) > 0 {
-		dst = append(dst, `,"klog_trace_id":`...)
-		dst = AppendString(dst, r.Trace.ID)
-	}
-	if len(r.Trace.Name) > 0 {
-		dst = append(dst, `,"trace_name":`...)
-		dst = AppendString(dst, r.Trace.Name)
-	}
+	dst = appendTextMember(dst, `,"condition_subject":`, r.ConditionSubject)
+	dst = appendTextMember(dst, `,"klog_trace_id":`, r.Trace.ID)
+	dst = appendTextMember(dst, `,"trace_name":`, r.Trace.Name)
 	if r.Latency.Valid {
 		dst = append(dst, `,"latency_ms":`...)
 		dst = appendMillis(dst, r.Latency.Value)
@@ -272,98 +257,38 @@ func (e *JSON) appendRecord(dst []byte, r *parser.Record) []byte {
 		dst = append(dst, `,"start_time":`...)
 		dst = e.AppendTime(dst, r.Trace.Start)
 	}
-	if len(r.Trace.SlowestStep) > 0 {
-		dst = append(dst, `,"slowest_step":`...)
-		dst = AppendString(dst, r.Trace.SlowestStep)
-	}
+	dst = appendTextMember(dst, `,"slowest_step":`, r.Trace.SlowestStep)
 	if r.Trace.SlowestStepTime > 0 || r.Trace.SlowestStepTime == 0 && len(r.Trace.SlowestStep) > 0 {
 		dst = append(dst, `,"slowest_step_ms":`...)
 		dst = appendMillis(dst, r.Trace.SlowestStepTime)
 	}
-	if len(r.Request.Verb) > 0 {
-		dst = append(dst, `,"verb":`...)
-		dst = AppendString(dst, r.Request.Verb)
-	}
-	if len(r.Request.Resource) > 0 {
-		dst = append(dst, `,"resource":`...)
-		dst = AppendString(dst, r.Request.Resource)
-	}
-	if len(r.Request.Subresource) > 0 {
-		dst = append(dst, `,"subresource":`...)
-		dst = AppendString(dst, r.Request.Subresource)
-	}
-	if len(r.Request.APIGroup) > 0 {
-		dst = append(dst, `,"api_group":`...)
-		dst = AppendString(dst, r.Request.APIGroup)
-	}
-	if len(r.Request.APIVersion) > 0 {
-		dst = append(dst, `,"api_version":`...)
-		dst = AppendString(dst, r.Request.APIVersion)
-	}
-	if len(r.Request.Namespace) > 0 {
-		dst = append(dst, `,"namespace":`...)
-		dst = AppendString(dst, r.Request.Namespace)
-	}
-	if len(r.Request.ObjectName) > 0 {
-		dst = append(dst, `,"object_name":`...)
-		dst = AppendString(dst, r.Request.ObjectName)
-	}
-	if len(r.Request.Scope) > 0 {
-		dst = append(dst, `,"scope":`...)
-		dst = AppendString(dst, r.Request.Scope)
-	}
-	if len(r.Request.URI) > 0 {
-		dst = append(dst, `,"request_uri":`...)
-		dst = AppendString(dst, r.Request.URI)
-	}
+	dst = appendTextMember(dst, `,"verb":`, r.Request.Verb)
+	dst = appendTextMember(dst, `,"resource":`, r.Request.Resource)
+	dst = appendTextMember(dst, `,"subresource":`, r.Request.Subresource)
+	dst = appendTextMember(dst, `,"api_group":`, r.Request.APIGroup)
+	dst = appendTextMember(dst, `,"api_version":`, r.Request.APIVersion)
+	dst = appendTextMember(dst, `,"namespace":`, r.Request.Namespace)
+	dst = appendTextMember(dst, `,"object_name":`, r.Request.ObjectName)
+	dst = appendTextMember(dst, `,"scope":`, r.Request.Scope)
+	dst = appendTextMember(dst, `,"request_uri":`, r.Request.URI)
 	if r.Request.Status != 0 {
 		dst = append(dst, `,"status":`...)
 		dst = strconv.AppendInt(dst, int64(r.Request.Status), 10)
 	}
-	if len(r.Request.ClientIP) > 0 {
-		dst = append(dst, `,"client_ip":`...)
-		dst = AppendString(dst, r.Request.ClientIP)
-	}
-	if len(r.Request.UserAgent) > 0 {
-		dst = append(dst, `,"client_user_agent":`...)
-		dst = AppendString(dst, r.Request.UserAgent)
-	}
-	if len(r.Request.ClientName) > 0 {
-		dst = append(dst, `,"client_name":`...)
-		dst = AppendString(dst, r.Request.ClientName)
-	}
-	if len(r.Request.AuditID) > 0 {
-		dst = append(dst, `,"audit_id":`...)
-		dst = AppendString(dst, r.Request.AuditID)
-	}
-	if len(r.Request.Username) > 0 {
-		dst = append(dst, `,"username":`...)
-		dst = AppendString(dst, r.Request.Username)
-	}
-	if len(r.Request.ImpersonatedUsername) > 0 {
-		dst = append(dst, `,"impersonated_username":`...)
-		dst = AppendString(dst, r.Request.ImpersonatedUsername)
-	}
-	if len(r.Request.AuditStage) > 0 {
-		dst = append(dst, `,"audit_stage":`...)
-		dst = AppendString(dst, r.Request.AuditStage)
-	}
+	dst = appendTextMember(dst, `,"client_ip":`, r.Request.ClientIP)
+	dst = appendTextMember(dst, `,"client_user_agent":`, r.Request.UserAgent)
+	dst = appendTextMember(dst, `,"client_name":`, r.Request.ClientName)
+	dst = appendTextMember(dst, `,"audit_id":`, r.Request.AuditID)
+	dst = appendTextMember(dst, `,"username":`, r.Request.Username)
+	dst = appendTextMember(dst, `,"impersonated_username":`, r.Request.ImpersonatedUsername)
+	dst = appendTextMember(dst, `,"audit_stage":`, r.Request.AuditStage)
 	if r.Request.Deprecated {
 		dst = append(dst, `,"deprecated":`...)
 		dst = append(dst, "true"...)
 	}
-	if len(r.Request.RemovedRelease) > 0 {
-		dst = append(dst, `,"removed_release":`...)
-		dst = AppendString(dst, r.Request.RemovedRelease)
-	}
-	if len(r.Request.PriorityLevel) > 0 {
-		dst = append(dst, `,"priority_level":`...)
-		dst = AppendString(dst, r.Request.PriorityLevel)
-	}
-	if len(r.Request.FlowSchema) > 0 {
-		dst = append(dst, `,"flow_schema":`...)
-		dst = AppendString(dst, r.Request.FlowSchema)
-	}
+	dst = appendTextMember(dst, `,"removed_release":`, r.Request.RemovedRelease)
+	dst = appendTextMember(dst, `,"priority_level":`, r.Request.PriorityLevel)
+	dst = appendTextMember(dst, `,"flow_schema":`, r.Request.FlowSchema)
 	if r.Request.QueueLatency.Valid {
 		dst = append(dst, `,"queue_latency_ms":`...)
 		dst = appendMillis(dst, r.Request.QueueLatency.Value)
@@ -376,30 +301,15 @@ func (e *JSON) appendRecord(dst []byte, r *parser.Record) []byte {
 		dst = append(dst, `,"authorization_latency_ms":`...)
 		dst = appendMillis(dst, r.Request.AuthorizationLatency.Value)
 	}
-	if len(r.Etcd.Key) > 0 {
-		dst = append(dst, `,"etcd_key":`...)
-		dst = AppendString(dst, r.Etcd.Key)
-	}
-	if len(r.Etcd.Op) > 0 {
-		dst = append(dst, `,"etcd_op":`...)
-		dst = AppendString(dst, r.Etcd.Op)
-	}
+	dst = appendTextMember(dst, `,"etcd_key":`, r.Etcd.Key)
+	dst = appendTextMember(dst, `,"etcd_op":`, r.Etcd.Op)
 	if r.Etcd.Latency.Valid {
 		dst = append(dst, `,"etcd_latency_ms":`...)
 		dst = appendMillis(dst, r.Etcd.Latency.Value)
 	}
-	if len(r.Etcd.Endpoint) > 0 {
-		dst = append(dst, `,"etcd_endpoint":`...)
-		dst = AppendString(dst, r.Etcd.Endpoint)
-	}
-	if len(r.Etcd.GRPCCode) > 0 {
-		dst = append(dst, `,"grpc_code":`...)
-		dst = AppendString(dst, r.Etcd.GRPCCode)
-	}
-	if len(r.Webhook.Name) > 0 {
-		dst = append(dst, `,"webhook_name":`...)
-		dst = AppendString(dst, r.Webhook.Name)
-	}
+	dst = appendTextMember(dst, `,"etcd_endpoint":`, r.Etcd.Endpoint)
+	dst = appendTextMember(dst, `,"grpc_code":`, r.Etcd.GRPCCode)
+	dst = appendTextMember(dst, `,"webhook_name":`, r.Webhook.Name)
 	if r.Webhook.Type != "" {
 		dst = append(dst, `,"webhook_type":`...)
 		dst = appendWord(dst, r.Webhook.Type)
@@ -408,18 +318,9 @@ func (e *JSON) appendRecord(dst []byte, r *parser.Record) []byte {
 		dst = append(dst, `,"webhook_latency_ms":`...)
 		dst = appendMillis(dst, r.Webhook.Latency.Value)
 	}
-	if len(r.Webhook.Mutating) > 0 {
-		dst = append(dst, `,"mutating_webhooks":`...)
-		dst = AppendString(dst, r.Webhook.Mutating)
-	}
-	if len(r.Webhook.URL) > 0 {
-		dst = append(dst, `,"webhook_url":`...)
-		dst = AppendString(dst, r.Webhook.URL)
-	}
-	if len(r.Webhook.Service) > 0 {
-		dst = append(dst, `,"webhook_service":`...)
-		dst = AppendString(dst, r.Webhook.Service)
-	}
+	dst = appendTextMember(dst, `,"mutating_webhooks":`, r.Webhook.Mutating)
+	dst = appendTextMember(dst, `,"webhook_url":`, r.Webhook.URL)
+	dst = appendTextMember(dst, `,"webhook_service":`, r.Webhook.Service)
 	if r.Webhook.Failure != "" {
 		dst = append(dst, `,"webhook_failure":`...)
 		dst = appendWord(dst, r.Webhook.Failure)
@@ -432,14 +333,8 @@ func (e *JSON) appendRecord(dst []byte, r *parser.Record) []byte {
 		dst = append(dst, `,"duplicate":`...)
 		dst = append(dst, "true"...)
 	}
-	if len(r.Err) > 0 {
-		dst = append(dst, `,"err":`...)
-		dst = AppendString(dst, r.Err)
-	}
-	if len(r.Message) > 0 {
-		dst = append(dst, `,"message":`...)
-		dst = AppendString(dst, r.Message)
-	}
+	dst = appendTextMember(dst, `,"err":`, r.Err)
+	dst = appendTextMember(dst, `,"message":`, r.Message)
 	if len(r.Fields) > 0 {
 		dst = append(dst, `,"fields":`...)
 		dst = appendJSONPairs(dst, r.Fields)
@@ -468,10 +363,7 @@ func (e *JSON) appendRecord(dst []byte, r *parser.Record) []byte {
 		dst = append(dst, `,"invalid_utf8":`...)
 		dst = append(dst, "true"...)
 	}
-	if len(r.Raw) > 0 {
-		dst = append(dst, `,"raw":`...)
-		dst = AppendString(dst, r.Raw)
-	}
+	dst = appendTextMember(dst, `,"raw":`, r.Raw)
 	return dst
 }
 
@@ -736,10 +628,7 @@ func (e *Msgpack) appendRecord(dst []byte, r *parser.Record) (_ []byte, count in
 }
 
 func (e *JSON) appendStep(dst []byte, r *parser.Step) []byte {
-	if len(r.Name) > 0 {
-		dst = append(dst, `,"name":`...)
-		dst = AppendString(dst, r.Name)
-	}
+	dst = appendTextMember(dst, `,"name":`, r.Name)
 	if true {
 		dst = append(dst, `,"depth":`...)
 		dst = strconv.AppendInt(dst, int64(r.Depth), 10)

@@ -35,6 +35,14 @@ func (j *JSON) AppendTime(dst []byte, t time.Time) []byte {
 	return append(j.clock.append(append(dst, '"'), t), '"')
 }
 
+// appendTextMember leaves out an empty text. It must stay small enough to be inlined.
+func appendTextMember(dst []byte, key string, text []byte) []byte {
+	if len(text) == 0 {
+		return dst
+	}
+	return AppendString(append(dst, key...), text)
+}
+
 func appendJSONPairs(dst []byte, pairs []parser.Field) []byte {
 	separator := byte('{')
 	for i := range pairs {

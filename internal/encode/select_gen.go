@@ -9,197 +9,75 @@ type Set [64]bool
 
 // Copy copies the fields that are in the set, and leaves the others of dst alone.
 func (s *Set) Copy(dst, src *parser.Record) {
-	if s[0] {
-		dst.Type = src.Type
-	}
-	if s[1] {
-		dst.Level = src.Level
-	}
-	if s[2] {
-		dst.Caller = src.Caller
-	}
-	if s[3] {
-		dst.PID = src.PID
-	}
-	if s[4] {
-		dst.Writer = src.Writer
-	}
-	if s[5] {
-		dst.Component = src.Component
-	}
-	if s[6] {
-		dst.Topic = src.Topic
-	}
-	if s[7] {
-		dst.Condition = src.Condition
-	}
-	if s[8] {
-		dst.ConditionSubject = src.ConditionSubject
-	}
-	if s[9] {
-		dst.Trace.ID = src.Trace.ID
-	}
-	if s[10] {
-		dst.Trace.Name = src.Trace.Name
-	}
-	if s[11] {
-		dst.Latency = src.Latency
-	}
-	if s[12] {
-		dst.Trace.Bottleneck = src.Trace.Bottleneck
-	}
-	if s[13] {
-		dst.Trace.Start = src.Trace.Start
-	}
-	if s[14] {
-		dst.Trace.SlowestStep = src.Trace.SlowestStep
-	}
-	if s[15] {
-		dst.Trace.SlowestStepTime = src.Trace.SlowestStepTime
-	}
-	if s[16] {
-		dst.Request.Verb = src.Request.Verb
-	}
-	if s[17] {
-		dst.Request.Resource = src.Request.Resource
-	}
-	if s[18] {
-		dst.Request.Subresource = src.Request.Subresource
-	}
-	if s[19] {
-		dst.Request.APIGroup = src.Request.APIGroup
-	}
-	if s[20] {
-		dst.Request.APIVersion = src.Request.APIVersion
-	}
-	if s[21] {
-		dst.Request.Namespace = src.Request.Namespace
-	}
-	if s[22] {
-		dst.Request.ObjectName = src.Request.ObjectName
-	}
-	if s[23] {
-		dst.Request.Scope = src.Request.Scope
-	}
-	if s[24] {
-		dst.Request.URI = src.Request.URI
-	}
-	if s[25] {
-		dst.Request.Status = src.Request.Status
-	}
-	if s[26] {
-		dst.Request.ClientIP = src.Request.ClientIP
-	}
-	if s[27] {
-		dst.Request.UserAgent = src.Request.UserAgent
-	}
-	if s[28] {
-		dst.Request.ClientName = src.Request.ClientName
-	}
-	if s[29] {
-		dst.Request.AuditID = src.Request.AuditID
-	}
-	if s[30] {
-		dst.Request.Username = src.Request.Username
-	}
-	if s[31] {
-		dst.Request.ImpersonatedUsername = src.Request.ImpersonatedUsername
-	}
-	if s[32] {
-		dst.Request.AuditStage = src.Request.AuditStage
-	}
-	if s[33] {
-		dst.Request.Deprecated = src.Request.Deprecated
-	}
-	if s[34] {
-		dst.Request.RemovedRelease = src.Request.RemovedRelease
-	}
-	if s[35] {
-		dst.Request.PriorityLevel = src.Request.PriorityLevel
-	}
-	if s[36] {
-		dst.Request.FlowSchema = src.Request.FlowSchema
-	}
-	if s[37] {
-		dst.Request.QueueLatency = src.Request.QueueLatency
-	}
-	if s[38] {
-		dst.Request.AuthenticationLatency = src.Request.AuthenticationLatency
-	}
-	if s[39] {
-		dst.Request.AuthorizationLatency = src.Request.AuthorizationLatency
-	}
-	if s[40] {
-		dst.Etcd.Key = src.Etcd.Key
-	}
-	if s[41] {
-		dst.Etcd.Op = src.Etcd.Op
-	}
-	if s[42] {
-		dst.Etcd.Latency = src.Etcd.Latency
-	}
-	if s[43] {
-		dst.Etcd.Endpoint = src.Etcd.Endpoint
-	}
-	if s[44] {
-		dst.Etcd.GRPCCode = src.Etcd.GRPCCode
-	}
-	if s[45] {
-		dst.Webhook.Name = src.Webhook.Name
-	}
-	if s[46] {
-		dst.Webhook.Type = src.Webhook.Type
-	}
-	if s[47] {
-		dst.Webhook.Latency = src.Webhook.Latency
-	}
-	if s[48] {
-		dst.Webhook.Mutating = src.Webhook.Mutating
-	}
-	if s[49] {
-		dst.Webhook.URL = src.Webhook.URL
-	}
-	if s[50] {
-		dst.Webhook.Service = src.Webhook.Service
-	}
-	if s[51] {
-		dst.Webhook.Failure = src.Webhook.Failure
-	}
-	if s[52] {
-		dst.Webhook.FailOpen = src.Webhook.FailOpen
-	}
-	if s[53] {
-		dst.Webhook.Duplicate = src.Webhook.Duplicate
-	}
-	if s[54] {
-		dst.Err = src.Err
-	}
-	if s[55] {
-		dst.Message = src.Message
-	}
-	if s[56] {
-		dst.Fields = src.Fields
-	}
-	if s[57] {
-		dst.Trace.Steps = src.Trace.Steps
-	}
-	if s[58] {
-		dst.Lines = src.Lines
-	}
-	if s[59] {
-		dst.Ambiguous = src.Ambiguous
-	}
-	if s[60] {
-		dst.Incomplete = src.Incomplete
-	}
-	if s[61] {
-		dst.Truncated = src.Truncated
-	}
-	if s[62] {
-		dst.InvalidUTF8 = src.InvalidUTF8
-	}
-	if s[63] {
-		dst.Raw = src.Raw
+	copyIf(s[0], &dst.Type, &src.Type)
+	copyIf(s[1], &dst.Level, &src.Level)
+	copyIf(s[2], &dst.Caller, &src.Caller)
+	copyIf(s[3], &dst.PID, &src.PID)
+	copyIf(s[4], &dst.Writer, &src.Writer)
+	copyIf(s[5], &dst.Component, &src.Component)
+	copyIf(s[6], &dst.Topic, &src.Topic)
+	copyIf(s[7], &dst.Condition, &src.Condition)
+	copyIf(s[8], &dst.ConditionSubject, &src.ConditionSubject)
+	copyIf(s[9], &dst.Trace.ID, &src.Trace.ID)
+	copyIf(s[10], &dst.Trace.Name, &src.Trace.Name)
+	copyIf(s[11], &dst.Latency, &src.Latency)
+	copyIf(s[12], &dst.Trace.Bottleneck, &src.Trace.Bottleneck)
+	copyIf(s[13], &dst.Trace.Start, &src.Trace.Start)
+	copyIf(s[14], &dst.Trace.SlowestStep, &src.Trace.SlowestStep)
+	copyIf(s[15], &dst.Trace.SlowestStepTime, &src.Trace.SlowestStepTime)
+	copyIf(s[16], &dst.Request.Verb, &src.Request.Verb)
+	copyIf(s[17], &dst.Request.Resource, &src.Request.Resource)
+	copyIf(s[18], &dst.Request.Subresource, &src.Request.Subresource)
+	copyIf(s[19], &dst.Request.APIGroup, &src.Request.APIGroup)
+	copyIf(s[20], &dst.Request.APIVersion, &src.Request.APIVersion)
+	copyIf(s[21], &dst.Request.Namespace, &src.Request.Namespace)
+	copyIf(s[22], &dst.Request.ObjectName, &src.Request.ObjectName)
+	copyIf(s[23], &dst.Request.Scope, &src.Request.Scope)
+	copyIf(s[24], &dst.Request.URI, &src.Request.URI)
+	copyIf(s[25], &dst.Request.Status, &src.Request.Status)
+	copyIf(s[26], &dst.Request.ClientIP, &src.Request.ClientIP)
+	copyIf(s[27], &dst.Request.UserAgent, &src.Request.UserAgent)
+	copyIf(s[28], &dst.Request.ClientName, &src.Request.ClientName)
+	copyIf(s[29], &dst.Request.AuditID, &src.Request.AuditID)
+	copyIf(s[30], &dst.Request.Username, &src.Request.Username)
+	copyIf(s[31], &dst.Request.ImpersonatedUsername, &src.Request.ImpersonatedUsername)
+	copyIf(s[32], &dst.Request.AuditStage, &src.Request.AuditStage)
+	copyIf(s[33], &dst.Request.Deprecated, &src.Request.Deprecated)
+	copyIf(s[34], &dst.Request.RemovedRelease, &src.Request.RemovedRelease)
+	copyIf(s[35], &dst.Request.PriorityLevel, &src.Request.PriorityLevel)
+	copyIf(s[36], &dst.Request.FlowSchema, &src.Request.FlowSchema)
+	copyIf(s[37], &dst.Request.QueueLatency, &src.Request.QueueLatency)
+	copyIf(s[38], &dst.Request.AuthenticationLatency, &src.Request.AuthenticationLatency)
+	copyIf(s[39], &dst.Request.AuthorizationLatency, &src.Request.AuthorizationLatency)
+	copyIf(s[40], &dst.Etcd.Key, &src.Etcd.Key)
+	copyIf(s[41], &dst.Etcd.Op, &src.Etcd.Op)
+	copyIf(s[42], &dst.Etcd.Latency, &src.Etcd.Latency)
+	copyIf(s[43], &dst.Etcd.Endpoint, &src.Etcd.Endpoint)
+	copyIf(s[44], &dst.Etcd.GRPCCode, &src.Etcd.GRPCCode)
+	copyIf(s[45], &dst.Webhook.Name, &src.Webhook.Name)
+	copyIf(s[46], &dst.Webhook.Type, &src.Webhook.Type)
+	copyIf(s[47], &dst.Webhook.Latency, &src.Webhook.Latency)
+	copyIf(s[48], &dst.Webhook.Mutating, &src.Webhook.Mutating)
+	copyIf(s[49], &dst.Webhook.URL, &src.Webhook.URL)
+	copyIf(s[50], &dst.Webhook.Service, &src.Webhook.Service)
+	copyIf(s[51], &dst.Webhook.Failure, &src.Webhook.Failure)
+	copyIf(s[52], &dst.Webhook.FailOpen, &src.Webhook.FailOpen)
+	copyIf(s[53], &dst.Webhook.Duplicate, &src.Webhook.Duplicate)
+	copyIf(s[54], &dst.Err, &src.Err)
+	copyIf(s[55], &dst.Message, &src.Message)
+	copyIf(s[56], &dst.Fields, &src.Fields)
+	copyIf(s[57], &dst.Trace.Steps, &src.Trace.Steps)
+	copyIf(s[58], &dst.Lines, &src.Lines)
+	copyIf(s[59], &dst.Ambiguous, &src.Ambiguous)
+	copyIf(s[60], &dst.Incomplete, &src.Incomplete)
+	copyIf(s[61], &dst.Truncated, &src.Truncated)
+	copyIf(s[62], &dst.InvalidUTF8, &src.InvalidUTF8)
+	copyIf(s[63], &dst.Raw, &src.Raw)
+}
+
+func copyIf[T any](chosen bool, dst, src *T) {
+	if chosen {
+		*dst = *src
 	}
 }
 

@@ -34,6 +34,9 @@ var templates = template.Must(template.ParseFS(templateFiles, "templates/*"))
 // Code fills the field's member into code of its kind.
 func (f field) Code(code string) string { return strings.ReplaceAll(code, "$", "r."+f.Member) }
 
+// IsText is true of text from the log, which most fields are.
+func (f field) IsText() bool { return f.Kind.Decode == text.Decode }
+
 // MsgpackKey is the field's name as a msgpack string of up to 31 bytes.
 func (f field) MsgpackKey() string { return fmt.Sprintf(`"\x%x%s"`, 0xa0|len(f.Name), f.Name) }
 
