@@ -5,6 +5,9 @@ package signal
 //go:generate go run github.com/tinylib/msgp@v1.6.5 -io=false -tests=false -unexported
 //msgp:tuple Signal period step
 //msgp:timezone utc
+//msgp:ignore Role Flags
+//msgp:replace Role with:int
+//msgp:replace Flags with:int
 //msgp:replace report.Period with:period
 //msgp:replace report.Step with:step
 //msgp:replace report.Millis with:float64

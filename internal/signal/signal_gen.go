@@ -4,65 +4,8 @@ package signal
 
 import (
 	"github.com/tinylib/msgp/msgp"
-
 	"klogstitch.example/klogstitch/internal/report"
 )
-
-// MarshalMsg implements msgp.Marshaler
-func (z Flags) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	o = msgp.AppendInt(o, int(z))
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *Flags) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	{
-		var zb0001 int
-		zb0001, bts, err = msgp.ReadIntBytes(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		(*z) = Flags(zb0001)
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Flags) Msgsize() (s int) {
-	s = msgp.IntSize
-	return
-}
-
-// MarshalMsg implements msgp.Marshaler
-func (z Role) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	o = msgp.AppendInt(o, int(z))
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *Role) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	{
-		var zb0001 int
-		zb0001, bts, err = msgp.ReadIntBytes(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		(*z) = Role(zb0001)
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Role) Msgsize() (s int) {
-	s = msgp.IntSize
-	return
-}
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Signal) MarshalMsg(b []byte) (o []byte, err error) {
