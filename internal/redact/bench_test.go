@@ -38,11 +38,3 @@ func BenchmarkLongLine(b *testing.B) {
 	f("objects", nil, `auditID "requestObject":{},`)
 	f("pieces", nil, "2026-04-20T14:09:35Z stderr P a\n")
 }
-
-func BenchmarkClient(b *testing.B) {
-	x, name, address := New(everything), []byte("system:serviceaccount:monitoring:agent"), []byte("10.0.0.1")
-	b.ReportAllocs()
-	for b.Loop() {
-		x.Client(name, address)
-	}
-}

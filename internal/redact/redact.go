@@ -126,12 +126,6 @@ func (x *Redactor) Line(text []byte) []byte {
 	return x.Record(&parser.Record{Message: text}, nil).Message
 }
 
-// Client returns a username and an address as any redacted record has them. Either may be nil.
-func (x *Redactor) Client(username, address []byte) (redactedName, redactedAddress []byte) {
-	r := x.Record(&parser.Record{Request: parser.Request{Username: username, ClientIP: address}}, nil)
-	return r.Request.Username, r.Request.ClientIP
-}
-
 func (x *Redactor) pairs(fields []parser.Field) []parser.Field {
 	start := len(x.fields)
 	for _, f := range fields {

@@ -189,14 +189,15 @@ func TestNamesThatStartAlike(t *testing.T) {
 	f(`user="«` + long + `end»" was cut off: «` + long + `»…`)
 }
 
-func TestClientIsAsInARecord(t *testing.T) {
+func TestAClientAloneIsAsInItsEvent(t *testing.T) {
 	for _, config := range []Config{{}, {Usernames: true}, {ClientIP: true}, everything} {
 		for _, name := range []string{"alice", `CORP\nick`, "system:node:10.0.0.2", "redacted-0123456789ab", ""} {
 			event, _ := json.Marshal(map[string]any{
 				"auditID": "a", "stage": "ResponseComplete", "requestURI": "/", "user": map[string]any{"username": name}, "sourceIPs": []string{"fe80::1%eth0"},
 			})
 			want := New(config).Record(parse(string(event))[0], nil).Request
-			username, address := New(config).Client([]byte(name), []byte("fe80::1%eth0"))
+			alone := New(config).Record(&parser.Record{Request: parser.Request{Username: []byte(name), ClientIP: []byte("fe80::1%eth0")}}, nil)
+			username, address := alone.Request.Username, alone.Request.ClientIP
 			if string(username) != string(want.Username) || string(address) != string(want.ClientIP) || token.Match(address) != config.ClientIP {
 				t.Errorf("with %+v: %s at %s, want %s at %s", config, username, address, want.Username, want.ClientIP)
 			}
