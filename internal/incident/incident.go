@@ -19,6 +19,7 @@ import (
 const (
 	MaxKeys     = 1000 // distinct keys that it counts
 	KeptVictims = 3    // slowest requests
+	KeptNames   = 4    // of each list, once memory is short: as many as a finding shows
 )
 
 // Group leads from a request to what was made of its incident, and is all that
@@ -207,13 +208,12 @@ func (p *Incident) clone() *Incident {
 	return &c
 }
 
-// dropExamples keeps the totals, and as many names as a finding shows.
+// dropExamples keeps the totals, and the most frequent names.
 func (p *Incident) dropExamples() {
-	const namesShown = 4
 	before := p.bytes()
 	p.Victims = nil
 	for _, t := range []*top.Tally{&p.Clients, &p.Users, &p.Resources, &p.Called, &p.TimedOut, &p.TimedOutURIs, &p.Subjects, &p.EtcdKeys, &p.Affected} {
-		t.Trim(namesShown)
+		t.Trim(KeptNames)
 	}
 	p.Trimmed = p.Trimmed || p.bytes() < before
 }

@@ -23,9 +23,12 @@ const (
 	TraceFlag = "--vmodule=trace=2"
 )
 
+// ClassNoLeader is the error that etcd gives its clients while it has no leader.
+const ClassNoLeader = "no leader"
+
 // These show that etcd was slow, away, full or corrupt. Canceled is the caller giving up.
 var (
-	etcdErrorTexts = []string{"request timed out", "leader changed", "no leader", "database space exceeded", "too many requests", "corrupt cluster"}
+	etcdErrorTexts = []string{"request timed out", "leader changed", ClassNoLeader, "database space exceeded", "too many requests", "corrupt cluster"}
 	etcdErrorCodes = []string{"DeadlineExceeded", "Unavailable", "DataLoss"}
 )
 
@@ -72,7 +75,7 @@ func StartedVersion(caller, message, versionField []byte) []byte {
 func ConditionOfEtcdError(class string) string { return etcdErrorConditions[class] }
 
 var etcdErrorConditions = map[string]string{
-	"database space exceeded": EtcdFull, "no leader": EtcdNoLeader, "leader changed": EtcdLeaderChanged, "corrupt cluster": EtcdCorrupt,
+	"database space exceeded": EtcdFull, ClassNoLeader: EtcdNoLeader, "leader changed": EtcdLeaderChanged, "corrupt cluster": EtcdCorrupt,
 }
 
 // IsStorageCondition reports whether a condition is a trouble of etcd, or of what stands in for it.

@@ -150,7 +150,7 @@ func judgeLoad(p *incident.Incident) verdict {
 	if first := p.Loaders.Count(p.Load.Username); 2*first > user.Count { // or writers that fight would take turns
 		user = report.Count{Name: p.Load.Username, Count: first}
 	}
-	if user.Name != "" && (p.Rule.Name != ListStorm || 5*user.Count >= 4*p.Load.Requests) { // as in NearlyAll
+	if user.Name != "" && (p.Rule.Name != ListStorm || isNearlyAll(user.Count, p.Load.Requests)) {
 		v.Subject = user.Name
 	}
 	v = conclude(p, v)

@@ -105,10 +105,12 @@ func isStartingUp(p *incident.Incident) bool {
 	return p.Started.Sub(p.Period.Start) < startUp && p.Period.End.Sub(p.Started) < startUp
 }
 
-// NearlyAll returns the name that is four in five of all, if there is one. The
-// fifth leaves room for bystanders.
+// isNearlyAll is true of four in five. The fifth leaves room for bystanders.
+func isNearlyAll(part, all int) bool { return 5*part >= 4*all }
+
+// NearlyAll returns the name that is nearly all of a tally, if there is one.
 func NearlyAll(t *top.Tally) string {
-	if most := t.Top(); 5*most.Count >= 4*t.Total() {
+	if most := t.Top(); isNearlyAll(most.Count, t.Total()) {
 		return most.Name
 	}
 	return ""

@@ -211,7 +211,7 @@ func states(p *incident.Incident, conditions ...string) bool {
 // long that their clients are told.
 // Every member logs a lost leader, so there the peer that they lost is at fault.
 func memberAtFault(p *incident.Incident, trouble string) string {
-	if p.Condition != "" || p.EtcdClasses.Count("no leader") > 0 {
+	if p.Condition != "" || p.EtcdClasses.Count(kube.ClassNoLeader) > 0 {
 		return ""
 	}
 	for _, sign := range []string{trouble, kube.EtcdStopped, kube.EtcdPeerUnreachable} {
@@ -258,11 +258,11 @@ func MayBeWebhooks(p *incident.Incident) bool {
 	return p.Requests > 0 && p.BlindCreates == p.Requests && onlyRequestsTell(p)
 }
 
-// Lister returns the client whose large LISTs are four in five of a storage incident.
+// Lister returns the client whose large LISTs are nearly all of a storage incident.
 // Many keys released at once are etcd's doing, whoever asked for them.
 func Lister(p *incident.Incident) string {
 	etcdsDoing := p.EtcdErrors() > 0 || p.Conditions.Total() > p.Conditions.Count(kube.EtcdSlowRequest) || len(p.Keys) >= Several && p.EndedTogether()
-	if client := p.Listers.Top(); p.Verdict.Cause == report.Storage && !etcdsDoing && 5*client.Count >= 4*p.Requests {
+	if client := p.Listers.Top(); p.Verdict.Cause == report.Storage && !etcdsDoing && isNearlyAll(client.Count, p.Requests) {
 		return client.Name
 	}
 	return ""

@@ -14,7 +14,7 @@ import (
 	"klogstitch.example/klogstitch/internal/top"
 )
 
-const namesShown = 4
+const namesShown = incident.KeptNames
 
 // Setting is what is known around an incident.
 type Setting struct {
