@@ -253,6 +253,15 @@ func MayBeStandstill(p *incident.Incident) bool {
 	return p.IsStall() && together && nothingElse && p.Servers.Top().Count == p.Servers.Total()
 }
 
+// WouldShowLaterRequests is false of a stall so short that a request which began during it would leave no trace.
+func WouldShowLaterRequests(p *incident.Incident) bool { return p.MaxWait >= report.ToMillis(longWait) }
+
+// MayBeListsLoad is true where one client's large LISTs are half of the requests or more.
+func MayBeListsLoad(p *incident.Incident) bool {
+	lists := p.Listers.Top().Count
+	return lists >= Several && 2*lists >= p.Requests
+}
+
 // MayBeWebhooks is true where nothing but blind creates points at storage.
 func MayBeWebhooks(p *incident.Incident) bool {
 	return p.Requests > 0 && p.BlindCreates == p.Requests && onlyRequestsTell(p)

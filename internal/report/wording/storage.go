@@ -39,7 +39,7 @@ func (w *writer) storage() string {
 	case f.Kind == report.KindStorageStall && rules.MayBeStandstill(p):
 		w.show("They began and ended together, and no log shows the API server at work in between. One that got no CPU looks the same.")
 		f.Next = slices.Concat(f.Next, []string{ruleOutStandstillAdvice})
-		if p.MaxWait >= report.ToMillis(2*kube.TraceThreshold) { // in a shorter stall, a later request would leave no trace
+		if rules.WouldShowLaterRequests(p) {
 			what += " The server itself may have stood still."
 		}
 	case f.Kind == report.KindStorageStall:
@@ -138,7 +138,7 @@ func (w *writer) showBreadth() {
 	default:
 		w.show("All waited on one key: etcd was slow, or they were in each other's way.")
 	}
-	if client := p.Listers.Top(); client.Count >= rules.Several && 2*client.Count >= p.Requests {
+	if client := p.Listers.Top(); rules.MayBeListsLoad(p) {
 		w.show("%s of them were large LISTs by %s, which may be what loaded etcd.", display.Number(client.Count), client.Name)
 	}
 }
