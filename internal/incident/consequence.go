@@ -65,7 +65,7 @@ func (c *Consequence) find(effect *Incident, causes []*Incident) *Incident {
 
 // liesIn reports whether half of p or more is within the other period.
 func liesIn(p, other report.Period) bool {
-	return !p.End.Before(other.Start) && !p.Start.After(other.End) && 2*p.Overlap(other) >= p.Length()
+	return p.Meets(other) && 2*p.Overlap(other) >= p.Length()
 }
 
 // absorb adds q as a consequence of p. q's requests are only likely victims, unless the two have one cause,

@@ -121,6 +121,9 @@ func (p Period) Overlap(q Period) time.Duration {
 	return max(0, min(p.Length(), q.Length(), p.End.Sub(q.Start), q.End.Sub(p.Start)))
 }
 
+// Meets reports whether the periods share a moment, if only their ends.
+func (p Period) Meets(q Period) bool { return !p.End.Before(q.Start) && !q.End.Before(p.Start) }
+
 // Widen makes p cover q.
 func (p *Period) Widen(q Period) {
 	if !q.End.IsZero() && (p.End.IsZero() || q.Start.Before(p.Start)) {

@@ -193,3 +193,8 @@ func LoadOf(r *parser.Record, pattern string) *Signal {
 	s.Cause, s.Class, s.Latency, s.Wait = report.ClientItself, pattern, 0, 0
 	return s
 }
+
+// StandstillOf returns the signal of a silence in a log of all requests.
+func StandstillOf(silence report.Period) *Signal {
+	return &Signal{Role: Standstill, Period: silence, Cause: report.ServerItself, Latency: report.ToMillis(silence.Length())}
+}

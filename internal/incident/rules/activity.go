@@ -129,8 +129,7 @@ func (a *activity) Scan(until time.Time, emit func(*signal.Signal)) {
 		a.scanned = end
 		if still, confirmed := a.standsStill(i); still {
 			a.ticks[i].resumed = confirmed
-			silence := report.Period{Start: time.Unix(0, int64(start)).UTC(), End: time.Unix(0, int64(end)).UTC()}
-			s := &signal.Signal{Role: signal.Standstill, Period: silence, Cause: report.ServerItself, Latency: report.ToMillis(end - start)}
+			s := signal.StandstillOf(report.Period{Start: time.Unix(0, int64(start)).UTC(), End: time.Unix(0, int64(end)).UTC()})
 			s.FlagIf(signal.Unconfirmed, !confirmed)
 			emit(s)
 		}

@@ -50,7 +50,7 @@ func TestClusters(t *testing.T) {
 			for _, p := range readRows[plantedFault](t, path) {
 				want, culprit := faultRules[p.Fault], cmp.Or(p.User, p.Client, p.Node)
 				i := slices.IndexFunc(left, func(f report.Finding) bool {
-					return meet(f.Period, p.Period) && f.Rule == want[0] && (want[1] == "" || slices.Contains(f.Conditions, want[1]))
+					return f.Meets(p.Period) && f.Rule == want[0] && (want[1] == "" || slices.Contains(f.Conditions, want[1]))
 				})
 				// A compaction is not planted. It may come with another fault, or on several nodes at once.
 				byChance := p.Fault == "etcd_compaction"

@@ -100,7 +100,7 @@ func (s *storedIncidents) findings() []*storedIncident {
 func (s *storedIncidents) enqueue(b *Builder) {
 	for _, p := range s.findings() {
 		for _, silence := range p.Standstills {
-			b.enqueueShown(&signal.Signal{Role: signal.Standstill, Period: silence, Cause: report.ServerItself, Latency: report.ToMillis(silence.Length())}, p.log)
+			b.enqueueShown(signal.StandstillOf(silence), p.log)
 		}
 		load := p.Load
 		if load == nil || p.Pattern == "" && !slices.Contains(p.Conditions, kube.EtcdFull) {
@@ -122,11 +122,9 @@ func (s *storedIncidents) enqueue(b *Builder) {
 // repeatsLoad reports whether a stored incident has counted a load that the input shows too.
 func (s *storedIncidents) repeatsLoad(shown *signal.Signal, log *logRow) bool {
 	return shown.Role == signal.Load && !shown.Is(signal.Stored) && slices.ContainsFunc(s.loads, func(p *storedIncident) bool {
-		return p.Pattern == shown.Class && p.Load.Client == shown.Client && p.log.Cluster == log.Cluster && meet(p.Load.Period, shown.Period)
+		return p.Pattern == shown.Class && p.Load.Client == shown.Client && p.log.Cluster == log.Cluster && p.Load.Meets(shown.Period)
 	})
 }
-
-func meet(p, q report.Period) bool { return !p.End.Before(q.Start) && !q.End.Before(p.Start) }
 
 // addStored lists the stored incidents that no finding is about, and prefers one that knows more than its finding.
 func (w *writer) addStored(all []*storedIncident) {
@@ -144,7 +142,7 @@ func (w *writer) addStored(all []*storedIncident) {
 
 // isSameTrouble allows for one node having seen less than all: a client's load shows as other troubles where it is not found.
 func isSameTrouble(f, stored *report.Finding) bool {
-	if f.Cluster != stored.Cluster || !meet(f.Period, stored.Period) {
+	if f.Cluster != stored.Cluster || !f.Meets(stored.Period) {
 		return false
 	}
 	switch {
