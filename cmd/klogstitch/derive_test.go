@@ -122,3 +122,17 @@ func TestShipSendsIncidentsAndUsage(t *testing.T) {
 		}
 	}
 }
+
+func TestIncidentRecordsOfFilesNameTheEtcdAtFault(t *testing.T) {
+	f := func(want []string, args ...string) {
+		t.Helper()
+		records := printed(t, append([]string{"parse", "--incidents", "--record_types=incident"}, args...)...)
+		for _, headline := range want {
+			if !strings.Contains(records, `"message":"`+headline+":") {
+				t.Errorf("%v: no record says %q", args, headline)
+			}
+		}
+	}
+	f([]string{"slow etcd disk on cp-3", "etcd defragmentation on cp-1", "an etcd member is unreachable on cp-3"}, captures+"clusters/v1.33")
+	f([]string{"slow etcd disk on n3"}, "--add_fields=node=n3", captures+"clusters/v1.33/cp-3")
+}

@@ -45,14 +45,15 @@ func newRecord(r parser.Record, own any, cluster, node string) Record {
 
 // Writer makes the incident records of one node.
 type Writer struct {
-	Server report.Server // with the Name that the signals have
+	Server report.Server   // with the Name that the signals have
+	Etcds  []report.Server // the logs of its etcd, where the signals name them apart
 
 	idSeed uint64 // from the names at the first record, so that a later one changes no id
 }
 
 // Setting is what is known around the node's incidents.
 func (w *Writer) Setting() *wording.Setting {
-	return &wording.Setting{Servers: []report.Server{w.Server}, Etcds: []report.Server{w.Server}}
+	return &wording.Setting{Servers: []report.Server{w.Server}, Etcds: append([]report.Server{w.Server}, w.Etcds...)}
 }
 
 // Record has the time of the incident's latest sign. A microsecond for each earlier record keeps them in order.

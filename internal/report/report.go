@@ -374,6 +374,7 @@ type Server struct {
 type Members struct {
 	ID, Name string            // its own
 	Peers    map[string]string // names by id, and by peer URL
+	Several  bool              // the log has more than one member's lines, and so no Name
 }
 
 // Start is a start of an API server.

@@ -35,20 +35,16 @@ func NoteWitness(s *report.Server, r *parser.Record) {
 // noteMembers reads the lines of etcd's start, which tie names to peer URLs and those to ids.
 func noteMembers(m *report.Members, r *parser.Record) {
 	const maxPeers = 64
-	if id := field(r.Fields, "local-member-id"); len(id) > 0 && string(id) != m.ID {
-		m.ID = Name(id)
-	}
+	noteOwn(m, &m.ID, field(r.Fields, "local-member-id"))
 	if id, ok := scan.After(r.Message, "starting member "); ok && scan.Contains(id, " in cluster ") { // 3.4's words, as are the next
-		m.ID = Name(scan.Until(id, ' '))
+		noteOwn(m, &m.ID, scan.Until(id, ' '))
 	}
-	if name, ok := bytes.CutPrefix(r.Message, []byte("name = ")); ok && string(name) != "default" {
-		m.Name = Name(name)
+	if name, ok := bytes.CutPrefix(r.Message, []byte("name = ")); ok {
+		noteOwn(m, &m.Name, name)
 	}
-	switch name := field(r.Fields, "name"); string(r.Message) {
+	switch string(r.Message) {
 	case "starting an etcd server":
-		if string(name) != "default" {
-			m.Name = Name(name)
-		}
+		noteOwn(m, &m.Name, field(r.Fields, "name"))
 		m.Peers = map[string]string{}
 		for _, member := range top.First(strings.Split(Text(field(r.Fields, "initial-cluster")), ","), maxPeers) {
 			name, url, _ := strings.Cut(member, "=")
@@ -58,6 +54,20 @@ func noteMembers(m *report.Members, r *parser.Record) {
 		if name := m.Peers[strings.Trim(Text(field(r.Fields, "added-peer-peer-urls")), `[]"`)]; name != "" && len(m.Peers) < maxPeers {
 			m.Peers[Name(field(r.Fields, "added-peer-id"))] = name
 		}
+	}
+}
+
+// noteOwn takes the member's id or name. Most lines have neither, so after a second
+// member's it cannot be told whose they are.
+func noteOwn(m *report.Members, own *string, value []byte) {
+	const unsetID, unsetName = "0", "default"
+	if len(value) == 0 || string(value) == *own || string(value) == unsetID || string(value) == unsetName {
+		return
+	}
+	name := Name(value)
+	m.Several = m.Several || *own != "" && *own != name
+	if *own = name; m.Several {
+		m.Name = ""
 	}
 }
 

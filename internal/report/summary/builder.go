@@ -225,6 +225,10 @@ func (b *Builder) Report(readErr error) (*report.Report, error) {
 	if b.stored.cutOff {
 		r.Doubts = append(r.Doubts, "Only the first "+display.Number(maxStored)+" stored incidents were read.")
 	}
+	if joined := b.servers.ofSeveralNodes(); len(joined) > 0 {
+		r.Doubts = append(r.Doubts, "The lines of several etcd members are in "+display.SomeOf(joined)+", so findings cannot name the node: "+
+			"give each node its own files, or its records a node key, as with --add_fields node=NAME.")
+	}
 	r.Capped = append(r.Capped, r.Doubts...)
 	b.totals.fill(r)
 	b.loads.fill(r, b.Redactor)

@@ -138,3 +138,20 @@ func TestAnOldEtcdsMemberIsNamed(t *testing.T) {
 		t.Error("no finding names cp-1")
 	}
 }
+
+func TestOneFileOfSeveralNodesNamesNone(t *testing.T) {
+	for _, cluster := range []string{"v1.33", "v1.34-etcd3.7"} {
+		folder := filepath.Join("testdata", "clusters", cluster)
+		r := analyse(storedFiles(t, []string{folder}))
+		equal(t, "a node is named", strings.Contains(titles(r), "cp-"), false)
+		equal(t, "the report says why", strings.Contains(strings.Join(r.Doubts, "\n"), "several etcd members are in a.log"), true)
+		equal(t, "doubts about the raw files", len(analyseFiles(t, folder).Doubts), 0)
+	}
+}
+
+// jq finds 30 answers of 5xx in the audit logs, besides health checks. 21 of them were slow too.
+func TestSummaryCountsASlowFailureAsFailed(t *testing.T) {
+	if r := analyseFiles(t, "testdata/clusters/v1.33"); !strings.Contains(r.Summary, " 30 failed requests") {
+		t.Errorf("the summary is %q", r.Summary)
+	}
+}

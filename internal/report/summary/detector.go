@@ -164,6 +164,7 @@ func (b *Builder) engineFor(cluster, server string) *clocked {
 	} else if b.Derive.Incidents {
 		writer := derived.Writer{Server: b.servers.describe(server)}
 		writer.Server.Cluster, writer.Server.Node = cmp.Or(cluster, b.Derive.Cluster), cmp.Or(writer.Server.Node, b.Derive.Node)
+		writer.Etcds = b.servers.etcdsBeside(server, writer.Server.Node)
 		if own := b.servers.ownLog(server); own != nil && own.hosted { // as a plugin names it
 			writer.Server.Cluster = path.Join(b.Derive.Cluster, cluster)
 		}

@@ -219,6 +219,29 @@ func (s *servers) nameNodes() {
 	}
 }
 
+// ofSeveralNodes returns the logs that join several etcd members' lines.
+func (s *servers) ofSeveralNodes() (names []string) {
+	for _, key := range s.Names() {
+		if row := s.Rows[key]; row.Etcd.Several && row.Node == "" {
+			names = append(names, row.Name)
+		}
+	}
+	return names
+}
+
+// etcdsBeside returns the logs of the etcd on a server's node. A lone one is on the node that the server is on.
+func (s *servers) etcdsBeside(server, node string) (etcds []report.Server) {
+	for _, key := range s.Names() {
+		if row := s.Rows[key]; row.source == report.SourceEtcd && row.original == nil && s.resolve(row.origin()).server == server {
+			etcds = append(etcds, row.Server)
+		}
+	}
+	if len(etcds) == 1 && !etcds[0].Etcd.Several {
+		etcds[0].Node = cmp.Or(node, etcds[0].Node)
+	}
+	return etcds
+}
+
 // peerLoggedThrough reports whether another server's audit log goes on through a silence in this one.
 // A cloud delivers its logs as best it can, so there a gap proves nothing.
 func (s *servers) peerLoggedThrough(log *logRow, silence report.Period) bool {

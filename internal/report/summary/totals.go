@@ -46,7 +46,8 @@ func (t *totals) add(e *incident.Event) {
 		}
 	case signal.EtcdError:
 		t.etcdErrors.Add(e.Class, e.Lines)
-	case signal.FailedRequest:
+	}
+	if e.Is(signal.Failed) {
 		t.failed++
 	}
 	if e.IsSlow() {
