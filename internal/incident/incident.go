@@ -91,10 +91,9 @@ func (p *Incident) add(e *Event) {
 	p.anchor(e)
 	switch {
 	case e.Role == signal.Standstill: // which the audit log and the request lines may both show
-		const listed = 16
 		if !e.Start.Before(p.resumed) {
 			p.Standstills++
-			p.Silences = top.First(append(p.Silences, e.Period), listed)
+			p.addSilences(e.Period)
 		}
 		p.resumed = e.End
 		p.Period.Widen(e.Period)
@@ -108,6 +107,13 @@ func (p *Incident) add(e *Event) {
 		p.OutsideStorage += count(e.Is(signal.OutsideStorage))
 	}
 	p.Evidence.add(e)
+}
+
+func (p *Incident) addSilences(more ...report.Period) {
+	const listed = 16
+	all := slices.Concat(p.Silences, more) // a clone shares the old ones
+	slices.SortFunc(all, func(x, y report.Period) int { return x.Start.Compare(y.Start) })
+	p.Silences = top.First(all, listed)
 }
 
 func (p *Incident) addRequest(e *Event) {
@@ -169,6 +175,8 @@ func (p *Incident) addUp(q *Incident) {
 	p.BlindCreates += q.BlindCreates
 	p.MaxWait, p.TotalWait = max(p.MaxWait, q.MaxWait), p.TotalWait+q.TotalWait
 	p.MaxItems = max(p.MaxItems, q.MaxItems)
+	p.resumed = latest(p.resumed, q.resumed)
+	p.addSilences(q.Silences...)
 	for _, hash := range q.Keys {
 		p.addKey(hash)
 	}
@@ -201,7 +209,6 @@ func (p *Incident) claimMembers() {
 func (p *Incident) clone() *Incident {
 	c := *p
 	c.Keys, c.Victims, c.anchors, c.members = slices.Clone(p.Keys), slices.Clone(p.Victims), slices.Clone(p.anchors), slices.Clip(p.members)
-	c.Silences = slices.Clip(p.Silences)
 	for _, t := range c.tallies() {
 		*t = t.Clone()
 	}
