@@ -212,7 +212,7 @@ func (t *table) entry(cells []string, zone *time.Location) (entry, error) {
 
 // The fields of a record that are not strings.
 var (
-	typedField = regexp.MustCompile(`_ms$|^(pid|status|line_count|fail_open|duplicate|incomplete|truncated|invalid_utf8|ambiguous)$`)
+	typedField = regexp.MustCompile(`_ms$|^(pid|status|line_count|deprecated|fail_open|duplicate|incomplete|truncated|invalid_utf8|ambiguous)$`)
 	thousands  = regexp.MustCompile(`^\d{1,3}(,\d{3})+(\.\d+)?$`)
 )
 
