@@ -38,7 +38,11 @@ func Timeline(r *report.Report) (findings []report.Finding, leftOut string) {
 	for _, f := range rest {
 		period.Widen(f.Period)
 	}
-	return findings, "And " + Plural(len(rest), "more finding") + ", " + Period(period) + "."
+	leftOut = "And " + Plural(len(rest), "more finding") + ", " + Period(period)
+	if critical := len(slices.DeleteFunc(rest, func(f report.Finding) bool { return f.Severity != report.Critical })); critical > 0 {
+		leftOut += ", " + Number(critical) + " of them critical"
+	}
+	return findings, leftOut + "."
 }
 
 // Fact is a value with its label.

@@ -100,3 +100,11 @@ func TestScopeNamesTheCluster(t *testing.T) {
 	f("2 clusters, 3 servers", "prod", "test", "prod")
 	f("2 clusters, 2 servers", "prod", "")
 }
+
+func TestTimelineSaysThatItLeavesOutACriticalFinding(t *testing.T) {
+	stall, slow := report.Finding{Cause: report.Storage, Severity: report.Critical}, report.Finding{Cause: report.Storage, Severity: report.Warning}
+	_, leftOut := Timeline(&report.Report{Findings: append(slices.Repeat([]report.Finding{stall}, timelineFindings+1), slow)})
+	if want := "And 2 more findings, no times, 1 of them critical."; leftOut != want {
+		t.Errorf("got %s, want %s", leftOut, want)
+	}
+}
