@@ -1,5 +1,5 @@
 # A harmless incident, for docs/start.md: a webhook whose Service does not exist.
-# It is called only for a ConfigMap named drill in the namespace klogstitch.
+# It is called only for a namespace that has, or is to get, the label below.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
@@ -11,9 +11,7 @@ webhooks:
     failurePolicy: Fail
     clientConfig:
       service: {namespace: klogstitch, name: drill}
-    namespaceSelector:
-      matchLabels: {kubernetes.io/metadata.name: klogstitch}
+    objectSelector:
+      matchLabels: {klogstitch.example/drill: 'yes'}
     rules:
-      - {operations: [CREATE], apiGroups: [''], apiVersions: [v1], resources: [configmaps], scope: Namespaced}
-    matchConditions:
-      - {name: drill, expression: request.name == 'drill'}
+      - {operations: [UPDATE], apiGroups: [''], apiVersions: [v1], resources: [namespaces]}
