@@ -44,7 +44,7 @@ func (w *writer) clientLoad() string {
 	}
 	// Flow control comes after authentication, and a 403 is cheap.
 	if command := throttle(load, w.f.Subject); command != "" && p.Rule.Name != rules.DeniedLoop {
-		step := "Until then, this gives those requests a small priority level of their own"
+		step := "Until then, on Kubernetes 1.29 or later, this gives those requests a small priority level of their own"
 		if w.f.Subject == load.Client {
 			step += ", and with them the kubelets' own of that kind"
 		}
