@@ -66,7 +66,8 @@ func noteOwn(m *report.Members, own *string, value []byte) {
 	}
 	name := Name(value)
 	m.Several = m.Several || *own != "" && *own != name
-	if *own = name; m.Several {
+	*own = name
+	if m.Several {
 		m.Name = ""
 	}
 }

@@ -59,8 +59,8 @@ func (b *Builder) settingOf(r *report.Report, cluster string) *wording.Setting {
 	if len(setting.Servers) == len(r.Servers) {
 		setting.Webhooks = r.Webhooks
 	}
-	for _, key := range b.servers.Names() {
-		if row := b.servers.Rows[key]; row.source == report.SourceEtcd && row.Cluster == cluster {
+	for _, row := range b.servers.etcdLogs() {
+		if row.Cluster == cluster {
 			setting.Etcds = append(setting.Etcds, row.Server)
 		}
 	}

@@ -219,10 +219,20 @@ func (s *servers) nameNodes() {
 	}
 }
 
+// etcdLogs returns the longest first.
+func (s *servers) etcdLogs() (logs []*logRow) {
+	for _, key := range s.Names() {
+		if row := s.Rows[key]; row.source == report.SourceEtcd {
+			logs = append(logs, row)
+		}
+	}
+	return logs
+}
+
 // ofSeveralNodes returns the logs that join several etcd members' lines.
 func (s *servers) ofSeveralNodes() (names []string) {
-	for _, key := range s.Names() {
-		if row := s.Rows[key]; row.Etcd.Several && row.Node == "" {
+	for _, row := range s.etcdLogs() {
+		if row.Etcd.Several && row.Node == "" {
 			names = append(names, row.Name)
 		}
 	}
@@ -231,8 +241,8 @@ func (s *servers) ofSeveralNodes() (names []string) {
 
 // etcdsBeside returns the logs of the etcd on a server's node. A lone one is on the node that the server is on.
 func (s *servers) etcdsBeside(server, node string) (etcds []report.Server) {
-	for _, key := range s.Names() {
-		if row := s.Rows[key]; row.source == report.SourceEtcd && row.original == nil && s.resolve(row.origin()).server == server {
+	for _, row := range s.etcdLogs() {
+		if row.original == nil && s.resolve(row.origin()).server == server {
 			etcds = append(etcds, row.Server)
 		}
 	}
