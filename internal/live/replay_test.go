@@ -94,8 +94,6 @@ func (h *host) replay(c capture) (opened map[string]time.Time, last []*report.In
 
 func stands(p *report.Incident) bool { return p.MergedInto == "" && p.Severity != report.Info }
 
-func meet(p, q report.Period) bool { return !p.End.Before(q.Start) && !q.End.Before(p.Start) }
-
 func TestNodesGiveTheReportsFindingsWithinTenSeconds(t *testing.T) {
 	truths, _ := filepath.Glob(filepath.Join(*captures, "nodes", "*.incidents.jsonl"))
 	var announced, takenBack int
@@ -107,8 +105,8 @@ func TestNodesGiveTheReportsFindingsWithinTenSeconds(t *testing.T) {
 			announced, takenBack = announced+len(last), takenBack+len(last)-len(standing)
 			var slowest time.Duration
 			for _, f := range faults {
-				want := c.findings[slices.IndexFunc(c.findings, func(found report.Finding) bool { return meet(found.Period, f.Period) })]
-				i := slices.IndexFunc(standing, func(p *report.Incident) bool { return meet(p.Period, f.Period) })
+				want := c.findings[slices.IndexFunc(c.findings, func(found report.Finding) bool { return found.Meets(f.Period) })]
+				i := slices.IndexFunc(standing, func(p *report.Incident) bool { return p.Meets(f.Period) })
 				if i < 0 {
 					h.t.Errorf("%s is not announced", f.Fault)
 					continue
@@ -148,7 +146,7 @@ func TestEachNodeOfACluster(t *testing.T) {
 				for _, p := range slices.DeleteFunc(last, func(p *report.Incident) bool { return !stands(p) }) {
 					explained := false
 					for i, f := range faults {
-						if culprit := cmp.Or(f.User, f.Client, f.Node); !f.Harmless && meet(p.Period, f.Period) {
+						if culprit := cmp.Or(f.User, f.Client, f.Node); !f.Harmless && p.Meets(f.Period) {
 							explained, named[i] = explained || p.Subject == "" || p.Subject == culprit, named[i] || p.Subject == culprit
 							h.t.Logf("%s %s, after %.0f s: %s", f.Fault, culprit, opened[p.ID].Sub(f.Start).Seconds(), p.Title)
 						}

@@ -125,14 +125,18 @@ func (g *rig) advance(now time.Time) {
 	g.Advance(now)
 }
 
-func outcome(rules []*incident.Rule, records []*parser.Record) string {
+func incidentsOf(rules []*incident.Rule, records []*parser.Record) []*incident.Incident {
 	g := newRig(rules)
 	for _, r := range records {
 		g.read(r)
 	}
 	g.advance(signal.EndOfTime)
+	return g.closed
+}
+
+func outcome(rules []*incident.Rule, records []*parser.Record) string {
 	var all []string
-	for _, p := range g.closed {
+	for _, p := range incidentsOf(rules, records) {
 		all = append(all, describe(p))
 	}
 	slices.Sort(all)

@@ -1,10 +1,6 @@
 package rules
 
-import (
-	"testing"
-
-	"klogstitch.example/klogstitch/internal/signal"
-)
+import "testing"
 
 func init() {
 	caught := call{start: -10, took: 2010, split: "etcd=2s"}.times(2, 1)
@@ -26,12 +22,8 @@ func TestJoinedIncidentsListAllTheirStandstills(t *testing.T) {
 		return call{start: from - 10, took: length + 10, split: "etcd=2s"}.times(2, 1)
 	}
 	bridge := call{start: 6000, took: 10_030, user: "late"}.String()
-	g := newRig(All)
-	for _, r := range read(steady(-10_000, 50) + stall(0, 2000) + steady(2000, 40) + stall(10_000, 6000) + steady(16_000, 100) + bridge) {
-		g.read(r)
-	}
-	g.advance(signal.EndOfTime)
-	if len(g.closed) != 1 || g.closed[0].Standstills != 2 || len(g.closed[0].Silences) != 2 {
-		t.Errorf("%d incidents, the first with %d standstills, of which it lists %v", len(g.closed), g.closed[0].Standstills, g.closed[0].Silences)
+	closed := incidentsOf(All, read(steady(-10_000, 50)+stall(0, 2000)+steady(2000, 40)+stall(10_000, 6000)+steady(16_000, 100)+bridge))
+	if len(closed) != 1 || closed[0].Standstills != 2 || len(closed[0].Silences) != 2 {
+		t.Errorf("%d incidents, the first with %d standstills, of which it lists %v", len(closed), closed[0].Standstills, closed[0].Silences)
 	}
 }
